@@ -1,0 +1,33 @@
+# Meson's own LLVM dependency does not find llvm-config-22.
+llvm_config = find_program('llvm-config-22', 'llvm-config', version: '>=22')
+llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
+llvm_bindir = run_command(llvm_config, '--bindir', check: true).stdout().strip()
+llvm_includedir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
+
+# Stages compile against the headers alone. What is linked chooses one of the two forms below.
+llvm_headers_dep = declare_dependency(compile_args: ['-isystem', llvm_includedir])
+
+llvm_system_deps = [dependency('zlib'), dependency('libzstd'), threads_dep, math_dep,
+                    cc.find_library('stdc++')]
+lld_arguments = ['-L' + llvm_libdir, '-llldELF', '-llldCommon']
+
+llvm_shared_dep = declare_dependency(
+  link_args: lld_arguments
+             + run_command(llvm_config, '--link-shared', '--libs', check: true).stdout().split(),
+  dependencies: [llvm_headers_dep, llvm_system_deps])
+
+# The program holds only LLVM's AMDGPU parts, because loading all of libLLVM takes longer than
+# translating a small kernel.
+llvm_static_arguments = []
+foreach argument : run_command(llvm_config, '--link-static', '--libs', 'amdgpu', 'lto', 'dtlto',
+                               'option', check: true).stdout().split()
+  if not argument.startswith('-lPolly')
+    llvm_static_arguments += argument
+  endif
+endforeach
+
+llvm_static_dep = declare_dependency(
+  sources: files('absent_parts.c'),
+  link_args: lld_arguments + llvm_static_arguments
+             + ['-B' + llvm_bindir, '-fuse-ld=lld', '-Wl,--gc-sections'],
+  dependencies: [llvm_headers_dep, llvm_system_deps])

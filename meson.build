@@ -1,0 +1,20 @@
+project('ptx2gfx', 'c', 'cpp',
+  version: '1.0.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu17', 'cpp_std=c++17', 'warning_level=2', 'optimization=2',
+                    'debug=false', 'buildtype=custom'])
+
+cc = meson.get_compiler('c')
+root_include = include_directories('.')
+
+# Host arithmetic must round exactly as written: the interpreter and the emulator depend on it.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-semantic-interposition',
+  '-Wshadow', '-Wstrict-prototypes', '-Wno-missing-field-initializers',
+  '-DPTX2GFX_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+
+threads_dep = dependency('threads')
+math_dep = cc.find_library('m')
+
+subdir('llvm')
+subdir('support')
+subdir('tests')

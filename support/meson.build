@@ -1,0 +1,16 @@
+xxhash_dep = dependency('libxxhash')
+
+support_sources = files(
+  'arena.c',
+  'diagnostics.c',
+  'map.c',
+  'source.c',
+  'text.c',
+  'vec.c',
+)
+
+support_dep = declare_dependency(
+  link_with: static_library('support', support_sources, include_directories: root_include,
+                            dependencies: xxhash_dep),
+  include_directories: root_include,
+  dependencies: [xxhash_dep, math_dep])

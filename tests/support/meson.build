@@ -1,0 +1,5 @@
+foreach name : ['containers', 'diagnostics']
+  test(name, executable('test_' + name, 'test_' + name + '.c',
+                        dependencies: [support_dep, cmocka_dep]),
+       suite: ['unit', 'support'])
+endforeach
