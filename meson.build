@@ -17,4 +17,10 @@ math_dep = cc.find_library('m')
 
 subdir('llvm')
 subdir('support')
+subdir('cli')
+
+# Declared here so that the program is build/ptx2gfx.
+ptx2gfx = executable('ptx2gfx', cli_sources, dependencies: [cli_deps, llvm_static_dep],
+                     install: true)
+
 subdir('tests')

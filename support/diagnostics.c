@@ -4,16 +4,21 @@
 enum { EXCERPT_RADIUS = 100 };
 
 static const struct {
-    const char *name, *colour;
+    const char *name, *label, *coloured_label;
 } severities[] = {
-    [SEVERITY_NOTE] = {"note", "\033[1;36m"},
-    [SEVERITY_WARNING] = {"warning", "\033[1;35m"},
-    [SEVERITY_ERROR] = {"error", "\033[1;31m"},
+    [SEVERITY_NOTE] = {"note", "note:", "\033[1;36mnote:\033[0m"},
+    [SEVERITY_WARNING] = {"warning", "warning:", "\033[1;35mwarning:\033[0m"},
+    [SEVERITY_ERROR] = {"error", "error:", "\033[1;31merror:\033[0m"},
 };
 
 const char *severity_name(enum severity severity)
 {
     return severities[severity].name;
+}
+
+const char *severity_label(enum severity severity, bool colour)
+{
+    return colour ? severities[severity].coloured_label : severities[severity].label;
 }
 
 void diag_report(struct diagnostics *diags, enum severity severity, source_loc loc,
@@ -32,7 +37,7 @@ static bool continues_character(char byte)
     return (byte & 0xc0) == 0x80;
 }
 
-static void render_excerpt(struct text *out, struct source_position position)
+void diag_render_excerpt(struct text *out, struct source_position position)
 {
     size_t length;
     const char *line = source_line(position.file, position.line, &length);
@@ -70,10 +75,9 @@ void diag_render(struct text *out, const struct sources *sources,
         text_printf(out, "%s:%u:%u: ", position.file->name, position.line, position.column);
     else
         text_puts(out, "ptx2gfx: ");
-    text_printf(out, "%s%s:%s %s\n", colour ? severities[diagnostic->severity].colour : "",
-                severity_name(diagnostic->severity), colour ? "\033[0m" : "", diagnostic->message);
+    text_printf(out, "%s %s\n", severity_label(diagnostic->severity, colour), diagnostic->message);
     if (position.file)
-        render_excerpt(out, position);
+        diag_render_excerpt(out, position);
 }
 
 void diag_render_all(struct text *out, const struct diagnostics *diags, bool colour)

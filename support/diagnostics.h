@@ -27,6 +27,10 @@ void diag_report(struct diagnostics *diags, enum severity severity, source_loc l
 #define diag_note(diags, loc, ...) diag_report(diags, SEVERITY_NOTE, loc, __VA_ARGS__)
 
 const char *severity_name(enum severity severity);
+const char *severity_label(enum severity severity, bool colour); /* "error:" and the like */
+
+/* Appends the source line and a caret under the position. */
+void diag_render_excerpt(struct text *out, struct source_position position);
 
 /* Appends `FILE:LINE:COLUMN: error: TEXT`, the source line and a caret. */
 void diag_render(struct text *out, const struct sources *sources,

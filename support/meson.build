@@ -3,6 +3,7 @@ xxhash_dep = dependency('libxxhash')
 support_sources = files(
   'arena.c',
   'diagnostics.c',
+  'file.c',
   'map.c',
   'source.c',
   'text.c',

@@ -1,0 +1,99 @@
+#include "cli/command.h"
+
+#include "cli/io.h"
+#include "support/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+void cli_usage_error(const struct invocation *invocation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    cli_error("%s", arena_vprintf(invocation->arena, format, arguments));
+    va_end(arguments);
+    const struct command *command = invocation->command;
+    fprintf(stderr, "Try 'ptx2gfx %s%s--help'.\n", command ? command->name : "",
+            command ? " " : "");
+    exit(STATUS_USAGE);
+}
+
+static _Noreturn void show_help(const struct invocation *invocation, poptContext context)
+{
+    const struct command *command = invocation->command;
+    poptSetOtherOptionHelp(context, arena_printf(invocation->arena, "%s %s\n\n%s.\n", command->name,
+                                                 command->synopsis, command->summary));
+    poptPrintHelp(context, stdout, 0);
+    if (command->details)
+        printf("\n%s\n", command->details);
+    exit(cli_flush_output() ? STATUS_DONE : STATUS_BAD_INPUT);
+}
+
+void cli_parse(struct invocation *invocation, struct poptOption *options)
+{
+    int wants_help = 0;
+    struct poptOption common[] = {
+        {"help", 'h', POPT_ARG_NONE, &wants_help, 0, "show this help"},
+        POPT_TABLEEND,
+    };
+    struct poptOption all[] = {
+        {NULL, 0, POPT_ARG_INCLUDE_TABLE, options},
+        {NULL, 0, POPT_ARG_INCLUDE_TABLE, common},
+        POPT_TABLEEND,
+    };
+    invocation->argv[0] = "ptx2gfx"; /* popt starts the usage line with it */
+    poptContext context = poptGetContext(
+        NULL, invocation->argc, invocation->argv, all,
+        invocation->command->options_end_at_first_operand ? POPT_CONTEXT_POSIXMEHARDER : 0);
+
+    int code;
+    while ((code = poptGetNextOpt(context)) >= 0)
+        continue;
+    if (code < -1)
+        cli_usage_error(invocation, "%s: %s", poptBadOption(context, 0), poptStrerror(code));
+    if (wants_help)
+        show_help(invocation, context);
+
+    for (const char *operand; (operand = poptGetArg(context));)
+        VEC_PUSH(invocation->arena, &invocation->operands,
+                 arena_strdup(invocation->arena, operand));
+    VEC_PUSH(invocation->arena, &invocation->operands, NULL);
+    invocation->operands.count--;
+    poptFreeContext(context);
+}
+
+uint64_t cli_number(const struct invocation *invocation, const char *option, const char *text,
+                    uint64_t least, uint64_t most)
+{
+    static const char suffixes[] = "KMG";
+    char *end;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+    bool is_valid = isdigit((unsigned char)text[0]) && !errno;
+
+    const char *suffix = *end ? strchr(suffixes, toupper((unsigned char)*end)) : NULL;
+    if (suffix) {
+        uint64_t unit = UINT64_C(1) << (10 * (suffix - suffixes + 1));
+        is_valid &= !__builtin_mul_overflow(value, unit, &value);
+        end++;
+    }
+    if (!is_valid || *end || value < least || value > most)
+        cli_usage_error(invocation, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                        option, least, most, text);
+    return value;
+}
+
+unsigned cli_choice(const struct invocation *invocation, const char *option, const char *text,
+                    const char *const *choices, unsigned choice_count)
+{
+    struct text list = {invocation->arena};
+    for (unsigned i = 0; i < choice_count; i++) {
+        if (!strcmp(text, choices[i]))
+            return i;
+        text_printf(&list, "%s%s", i == 0 ? "" : i + 1 < choice_count ? ", " : " or ", choices[i]);
+    }
+    cli_usage_error(invocation, "%s takes %s, not '%s'", option, text_string(&list), text);
+}

@@ -1,0 +1,79 @@
+#include "cli/io.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const size_t largest_input = (size_t)2 << 30;
+
+bool cli_uses_colour(void)
+{
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(no_colour && *no_colour) && terminal &&
+           strcmp(terminal, "dumb") != 0;
+}
+
+void cli_report(enum severity severity, const char *format, ...)
+{
+    fprintf(stderr, "ptx2gfx: %s ", severity_label(severity, cli_uses_colour()));
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+}
+
+void cli_print_diagnostics(const struct diagnostics *diags)
+{
+    struct text out = {diags->arena};
+    diag_render_all(&out, diags, cli_uses_colour());
+    fputs(text_string(&out), stderr);
+}
+
+static bool is_standard_stream(const char *path)
+{
+    return !strcmp(path, "-");
+}
+
+const char *cli_input_name(const char *path)
+{
+    return is_standard_stream(path) ? "<stdin>" : path;
+}
+
+bool cli_read_file(struct arena *arena, const char *path, struct bytes *contents)
+{
+    int error = is_standard_stream(path)
+                    ? file_read_descriptor(arena, STDIN_FILENO, largest_input, contents)
+                    : file_read(arena, path, largest_input, contents);
+    if (error == EFBIG)
+        cli_error("'%s' is larger than the limit of %zu GiB", cli_input_name(path),
+                  largest_input >> 30);
+    else if (error)
+        cli_error("cannot read '%s': %s", cli_input_name(path), strerror(error));
+    return !error;
+}
+
+bool cli_write_file(const char *path, const void *data, size_t size)
+{
+    if (!cli_flush_output())
+        return false;
+    if (is_standard_stream(path)) {
+        fwrite(data, 1, size, stdout);
+        return cli_flush_output();
+    }
+    int error = file_write(path, data, size);
+    if (error)
+        cli_error("cannot write '%s': %s", path, strerror(error));
+    return !error;
+}
+
+bool cli_flush_output(void)
+{
+    if (!fflush(stdout) && !ferror(stdout))
+        return true;
+    cli_error("cannot write to standard output: %s", strerror(errno));
+    clearerr(stdout);
+    return false;
+}

@@ -1,0 +1,27 @@
+/* The subcommands' messages and files. A function that returns false has said why on stderr. */
+#pragma once
+
+#include "support/diagnostics.h"
+#include "support/file.h"
+
+/* Whether stderr is a terminal that wants colour. */
+bool cli_uses_colour(void);
+
+/* Prints `ptx2gfx: error: TEXT` and the like on stderr. */
+void cli_report(enum severity severity, const char *format, ...) PRINTF_LIKE(2);
+#define cli_error(...) cli_report(SEVERITY_ERROR, __VA_ARGS__)
+#define cli_warning(...) cli_report(SEVERITY_WARNING, __VA_ARGS__)
+#define cli_note(...) cli_report(SEVERITY_NOTE, __VA_ARGS__)
+
+void cli_print_diagnostics(const struct diagnostics *diags);
+
+/* In these two the path "-" means standard input or output. Files are written whole or not at
+ * all. */
+bool cli_read_file(struct arena *arena, const char *path, struct bytes *contents);
+bool cli_write_file(const char *path, const void *data, size_t size);
+
+/* What messages call the input at `path`. */
+const char *cli_input_name(const char *path);
+
+/* Whether all that was printed on stdout arrived. */
+bool cli_flush_output(void);
