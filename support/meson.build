@@ -5,6 +5,7 @@ support_sources = files(
   'diagnostics.c',
   'file.c',
   'map.c',
+  'softfloat.c',
   'source.c',
   'text.c',
   'vec.c',

@@ -1,4 +1,4 @@
-foreach name : ['containers', 'diagnostics']
+foreach name : ['containers', 'diagnostics', 'softfloat']
   test(name, executable('test_' + name, 'test_' + name + '.c',
                         dependencies: [support_dep, cmocka_dep]),
        suite: ['unit', 'support'])
