@@ -17,6 +17,7 @@ math_dep = cc.find_library('m')
 
 subdir('llvm')
 subdir('support')
+subdir('ptx-parser')
 subdir('cli')
 
 # Declared here so that the program is build/ptx2gfx.
