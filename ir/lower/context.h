@@ -1,0 +1,90 @@
+/* What the function that lowers one PTX instruction works with. ir/lower/instructions.def
+ * lists those functions, and so declares them. */
+#pragma once
+
+#include "ir/builder.h"
+#include "ir/lower/lower.h"
+
+struct lower_unit; /* the kernel's module as a whole: see ir/lower/unit.h */
+
+struct lowering {
+    struct ir_builder *b;
+    const struct lower_options *options;
+    const struct ptx_instruction *inst;
+
+    /* The rest belongs to the files directly in ir/lower. */
+    struct lower_unit *unit;
+    const struct ptx_function *source;
+    struct ir_value *guard;         /* while a guarded LOWER_PURE instruction is lowered */
+    uint32_t *first_mutable;        /* by register index */
+    struct ir_block **label_blocks; /* by label index */
+    uint32_t carry;
+};
+
+#define LOWER(opcode, function) \
+    void function(struct lowering *l, const struct ptx_instruction *inst);
+#define LOWER_PURE LOWER
+#define LOWER_JUMP LOWER
+#define REFUSE(opcode, reason)
+/* NOLINTBEGIN(readability-redundant-declaration): one function may serve several opcodes */
+#include "ir/lower/instructions.def"
+/* NOLINTEND(readability-redundant-declaration) */
+#undef LOWER
+#undef LOWER_PURE
+#undef LOWER_JUMP
+#undef REFUSE
+
+/* Refuses the kernel: "cannot translate 'INSTRUCTION': REASON". Just return afterwards. */
+void lower_refuse(struct lowering *l, const char *format, ...) PRINTF_LIKE(2);
+
+/* ---- Operands ---- */
+
+/* .f16, .f32, .f64, .f16x2 and the 16x2 integers have IR types of their own. Every other type is
+ * the integer of its width, and .b128 has none. */
+enum ir_type lower_type(enum ptx_type type);
+
+/* A source operand of any kind, as a lower_type(type). `!p` is applied; vmad's `-a` and video
+ * selectors are not. A wider register is truncated, and a {list} is packed, its first item lowest.
+ */
+struct ir_value *lower_read(struct lowering *l, const struct ptx_operand *operand,
+                            enum ptx_type type);
+
+/* Writes a result of `type`, given as any IR type of that width. A wider register gets it extended
+ * by the type's sign, a {list} gets its pieces, and a sink nothing. Read every source first. */
+void lower_write(struct lowering *l, const struct ptx_operand *operand, enum ptx_type type,
+                 struct ir_value *value);
+
+static inline struct ir_value *lower_source(struct lowering *l, unsigned index, enum ptx_type type)
+{
+    return lower_read(l, &l->inst->operands[index], type);
+}
+
+static inline void lower_result(struct lowering *l, enum ptx_type type, struct ir_value *value)
+{
+    lower_write(l, &l->inst->operands[0], type, value);
+}
+
+/* Item `index` of a list, pair or vector register. Item 0 of anything else is the operand itself.
+ */
+struct ptx_operand lower_item(const struct ptx_operand *operand, unsigned index);
+unsigned lower_item_count(const struct ptx_operand *operand);
+
+/* The first `count` items, each of `type`. Each .b128 item is two i64 values, the low one first. */
+void lower_read_items(struct lowering *l, const struct ptx_operand *operand, enum ptx_type type,
+                      unsigned count, struct ir_value **values);
+void lower_write_items(struct lowering *l, const struct ptx_operand *operand, enum ptx_type type,
+                       unsigned count, struct ir_value *const *values);
+
+/* The one carry flag, an i1. */
+struct ir_value *lower_read_carry(struct lowering *l);
+void lower_write_carry(struct lowering *l, struct ir_value *carry);
+
+/* ---- Memory ---- */
+
+/* A memory operand of an instruction that names this space. The address has the right type. */
+struct ir_place lower_place(struct lowering *l, const struct ptx_operand *operand,
+                            enum ptx_space space);
+
+/* What the instruction's modifiers say, or `absent`. A cluster is one block. */
+enum ir_order lower_order(const struct ptx_instruction *inst, enum ir_order absent);
+enum ir_scope lower_scope(const struct ptx_instruction *inst, enum ir_scope absent);

@@ -1,0 +1,19 @@
+/* The passes between lowering and code generation or interpretation. */
+#pragma once
+
+#include "ir/ir.h"
+#include "ir/target.h"
+#include "support/diagnostics.h"
+
+struct ir_options {
+    const struct ir_target *target; /* NULL for the interpreter */
+    unsigned level;                 /* 0 to 3; at 0 only what the target needs is done */
+    bool flushing_mfma;             /* may use matrix instructions that flush subnormals */
+    bool verify;                    /* after every pass */
+    const char *disabled;           /* names of optional passes, with commas between, or NULL */
+};
+
+/* Returns false if it refuses the kernel, with the reason in `diags`. For a target, the result has
+ * no GET, SET, STATEMENT or EXIT, and its blocks are in reverse postorder. */
+bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
+                     struct diagnostics *diags);
