@@ -35,9 +35,10 @@ static inline bool device_status_is_fault(enum device_status status)
 struct interpreter_options;
 
 struct device_options {
-    enum device_kind kind; /* DEVICE_AUTO takes a GPU, else the emulator, and adds a note */
-    const char *arch;      /* NULL: the first GPU, or DEVICE_DEFAULT_ARCH on the emulator */
-    const char *checks;    /* interpreter only: "all" or a list with commas; NULL for none */
+    enum device_kind kind;     /* DEVICE_AUTO takes a GPU, else the emulator, and adds a note */
+    const char *arch;          /* NULL: the first GPU, or DEVICE_DEFAULT_ARCH on the emulator */
+    const char *emulated_arch; /* if not NULL, stands in for DEVICE_DEFAULT_ARCH */
+    const char *checks;        /* interpreter only: "all" or a list with commas; NULL for none */
     const struct interpreter_options *interpreter; /* tracing and debugging; may be NULL */
 };
 
@@ -75,6 +76,7 @@ struct device_kernel {
     const struct device_parameter *parameters;
     uint32_t shared_size, private_size; /* static, in bytes */
     uint32_t max_block_size;
+    uint32_t required_block[3]; /* zeros where any shape will do */
     uint32_t register_count;
 };
 

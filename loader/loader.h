@@ -33,8 +33,11 @@ typedef enum ptx2gfx_loader_status {
     PTX2GFX_LOADER_WRONG_TARGET = 4,   /* it holds no code for this GPU */
     PTX2GFX_LOADER_NOT_FOUND = 5,      /* no such kernel or variable */
     PTX2GFX_LOADER_INVALID_LAUNCH = 6, /* beyond the limits of the GPU or the kernel */
-    PTX2GFX_LOADER_FAULT = 7,          /* a kernel faulted; the handle can launch no more */
-    PTX2GFX_LOADER_RUNTIME_ERROR = 8,  /* ROCr refused a call */
+    PTX2GFX_LOADER_RUNTIME_ERROR = 7,  /* ROCr refused a call */
+    /* A kernel was stopped, and the GPU handle can launch no more. */
+    PTX2GFX_LOADER_MEMORY_FAULT = 8,
+    PTX2GFX_LOADER_TRAP = 9,
+    PTX2GFX_LOADER_FAULT = 10, /* for any other reason */
 } ptx2gfx_loader_status;
 
 /* Why this thread's latest failed call failed. Valid until its next call into the loader. */

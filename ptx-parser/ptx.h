@@ -123,7 +123,11 @@ struct ptx_operand {
     uint8_t kind;     /* enum ptx_operand_kind */
     int8_t component; /* of a vector register: 0 for .x, or PTX_WHOLE (always, for a scalar) */
     bool is_negated;  /* !p, or vmad's -a */
-    bool is_single;
+    union {
+        bool is_single;   /* a float */
+        bool is_indexed;  /* a memory operand, written as table[2] */
+        bool is_resolved; /* a label; true in a checked tree */
+    };
     source_loc loc;
     union {
         struct ptx_register *reg;
@@ -176,7 +180,6 @@ struct ptx_spelling {
 /* A .loc directive. */
 struct ptx_line {
     uint32_t file, line, column; /* `file` is a ptx_file's number */
-    uint32_t inlined_at_file, inlined_at_line, inlined_at_column; /* 0 when not inlined */
 };
 
 /* Operands are in written order, with two exceptions. The second of brx.idx is the LIST of its
@@ -257,6 +260,9 @@ struct ptx_parameter {
 };
 
 typedef VEC(struct ptx_parameter) ptx_parameters;
+
+/* In bytes; a predicate counts as one. */
+uint64_t ptx_parameter_size(const struct ptx_parameter *parameter);
 
 /* Performance and cluster directives. 0 means absent; dimensions left out of a given one are 1. */
 struct ptx_tuning {

@@ -64,6 +64,16 @@ void diag_render_excerpt(struct text *out, struct source_position position)
     text_puts(out, "^\n");
 }
 
+void diag_render_heading(struct text *out, const char *file, uint32_t line, uint32_t column,
+                         enum severity severity, const char *message, bool colour)
+{
+    if (file)
+        text_printf(out, "%s:%u:%u: ", file, line, column);
+    else
+        text_puts(out, "ptx2gfx: ");
+    text_printf(out, "%s %s\n", severity_label(severity, colour), message);
+}
+
 void diag_render(struct text *out, const struct sources *sources,
                  const struct diagnostic *diagnostic, bool colour)
 {
@@ -71,11 +81,8 @@ void diag_render(struct text *out, const struct sources *sources,
     if (diagnostic->loc != NO_LOC)
         position = sources_locate(sources, diagnostic->loc);
 
-    if (position.file)
-        text_printf(out, "%s:%u:%u: ", position.file->name, position.line, position.column);
-    else
-        text_puts(out, "ptx2gfx: ");
-    text_printf(out, "%s %s\n", severity_label(diagnostic->severity, colour), diagnostic->message);
+    diag_render_heading(out, position.file ? position.file->name : NULL, position.line,
+                        position.column, diagnostic->severity, diagnostic->message, colour);
     if (position.file)
         diag_render_excerpt(out, position);
 }

@@ -29,6 +29,11 @@ void diag_report(struct diagnostics *diags, enum severity severity, source_loc l
 const char *severity_name(enum severity severity);
 const char *severity_label(enum severity severity, bool colour); /* "error:" and the like */
 
+/* Appends the line `FILE:LINE:COLUMN: error: TEXT`. Without a `file` the program's name stands
+ * there. */
+void diag_render_heading(struct text *out, const char *file, uint32_t line, uint32_t column,
+                         enum severity severity, const char *message, bool colour);
+
 /* Appends the source line and a caret under the position. */
 void diag_render_excerpt(struct text *out, struct source_position position);
 

@@ -2,11 +2,7 @@
 #pragma once
 
 #include "support/arena.h"
-
-struct bytes {
-    const char *data;
-    size_t size;
-};
+#include "support/bytes.h"
 
 /* The contents are followed by a NUL. More than `limit` bytes give EFBIG. */
 int file_read(struct arena *arena, const char *path, size_t limit, struct bytes *contents);

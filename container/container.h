@@ -1,0 +1,55 @@
+/* Finds the PTX in what nvcc produces: fat binaries, and the ELF files and archives around them. */
+#pragma once
+
+#include "support/bytes.h"
+#include "support/diagnostics.h"
+
+/* The most that one image may hold once it is decompressed. */
+#define CONTAINER_IMAGE_LIMIT ((size_t)256 << 20)
+
+enum container_image_kind { IMAGE_PTX, IMAGE_CUBIN, IMAGE_LTO_IR, IMAGE_OTHER };
+enum container_compression { COMPRESSION_NONE, COMPRESSION_LZ4, COMPRESSION_ZSTD };
+
+/* One build of a source file, for one NVIDIA architecture. */
+struct container_image {
+    enum container_image_kind kind;
+    enum container_compression compression;
+    const char *variant; /* "compute_90a" for PTX, "sm_90a" for a cubin; NULL for a PTX file */
+    uint32_t rank;       /* larger for newer variants */
+    struct bytes stored;
+    uint64_t size;         /* decompressed */
+    struct bytes unpacked; /* kept by container_unpack() */
+};
+
+enum container_linking {
+    LINKING_TEXT,          /* a PTX file, which is its only image */
+    LINKING_WHOLE_PROGRAM, /* compiled without -rdc, so it shares no symbol with other modules */
+    LINKING_RELOCATABLE,   /* compiled with -rdc=true */
+};
+
+/* All that was built from one source file. */
+struct container_module {
+    const char *name; /* "a.ptx", "libx.a(a.o)" or, for one of several in a file, "libx.so#2" */
+    enum container_linking linking;
+    VEC(struct container_image) images;
+};
+
+/* Start with `struct container_set set = {arena};`. */
+struct container_set {
+    struct arena *arena;
+    VEC(struct container_module) modules;
+};
+
+/* Whether the bytes start like a fat binary, an ELF file or an archive. */
+bool container_recognises(struct bytes file);
+
+/* Adds the file's modules, which point into it. What is not a container is taken for PTX. */
+bool container_read(struct container_set *set, const char *name, struct bytes file,
+                    struct diagnostics *diags);
+
+/* Sets `image->unpacked`. It is followed by a NUL, and PTX from a fat binary holds none. */
+bool container_unpack(struct arena *arena, const struct container_module *module,
+                      struct container_image *image, struct diagnostics *diags);
+
+const char *container_image_kind_name(enum container_image_kind kind);
+const char *container_compression_name(enum container_compression compression);

@@ -1,0 +1,166 @@
+/* What all kinds of device share; the rest goes to the back end. */
+#include "device/backend.h"
+#include "support/launch_limits.h"
+
+#include <string.h>
+
+static const char *const kind_names[] = {
+    [DEVICE_AUTO] = "auto",
+    [DEVICE_GPU] = "gpu",
+    [DEVICE_EMULATOR] = "emulator",
+    [DEVICE_INTERPRETER] = "interpreter",
+};
+
+const char *device_kind_name(enum device_kind kind)
+{
+    return kind_names[kind];
+}
+
+bool device_kind_parse(const char *name, enum device_kind *kind)
+{
+    for (size_t i = 0; i < COUNT_OF(kind_names); i++) {
+        if (!strcmp(name, kind_names[i])) {
+            *kind = (enum device_kind)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum device_status open_backend(const struct device_options *options, struct device **device,
+                                       struct device_report *report)
+{
+    if (options->kind == DEVICE_INTERPRETER) {
+        device_report_error(report, "this build has no interpreter");
+        return DEVICE_ABSENT;
+    }
+    if (options->checks || options->interpreter) {
+        device_report_error(report,
+                            "checking and tracing need the interpreter, not the device '%s'",
+                            device_kind_name(options->kind));
+        return DEVICE_BAD_OPTION;
+    }
+    return hsa_device_open(options, device, report);
+}
+
+enum device_status device_open(const struct device_options *options, struct device **device,
+                               struct device_report *report)
+{
+    struct device_options chosen = *options;
+    if (chosen.kind == DEVICE_AUTO && (chosen.checks || chosen.interpreter))
+        chosen.kind = DEVICE_INTERPRETER;
+    *device = NULL;
+    enum device_status status = open_backend(&chosen, device, report);
+    if (!status)
+        pthread_mutex_init(&(*device)->launch_lock, NULL);
+    return status;
+}
+
+void device_close(struct device *device)
+{
+    if (!device)
+        return;
+    pthread_mutex_destroy(&device->launch_lock);
+    device->backend->close(device);
+}
+
+enum device_status device_allocate(struct device *device, enum device_memory kind, size_t size,
+                                   void **memory, struct device_report *report)
+{
+    return device->backend->allocate(device, kind, size, memory, report);
+}
+
+void device_free(struct device *device, void *memory)
+{
+    if (memory)
+        device->backend->free(device, memory);
+}
+
+enum device_status device_register(struct device *device, void *memory, size_t size, void **mapped,
+                                   struct device_report *report)
+{
+    return device->backend->register_host(device, memory, size, mapped, report);
+}
+
+void device_unregister(struct device *device, void *memory)
+{
+    device->backend->unregister_host(device, memory);
+}
+
+enum device_status device_copy(struct device *device, void *to, const void *from, size_t size,
+                               struct device_report *report)
+{
+    return size ? device->backend->copy(device, to, from, size, report) : DEVICE_OK;
+}
+
+enum device_status device_load(struct device *device, const struct device_source *source,
+                               struct device_program **program, struct device_report *report)
+{
+    *program = NULL;
+    return device->backend->load(device, source, program, report);
+}
+
+void device_unload(struct device_program *program)
+{
+    if (program)
+        program->device->backend->unload(program);
+}
+
+struct device_kernel *device_find_kernel(const struct device_program *program, const char *name)
+{
+    for (uint32_t i = 0; i < program->kernel_count; i++) {
+        if (!strcmp(program->kernels[i]->name, name))
+            return program->kernels[i];
+    }
+    return NULL;
+}
+
+bool device_find_variable(const struct device_program *program, const char *name, void **address,
+                          size_t *size)
+{
+    return program->device->backend->find_variable(program, name, address, size);
+}
+
+enum device_status device_check_launch(const struct device_kernel *kernel,
+                                       const struct device_launch *launch,
+                                       struct device_report *report)
+{
+    const struct device_limits *device = &kernel->program->device->limits;
+    struct launch_limits limits = {
+        .max_block_size = (uint32_t)min_u64(kernel->max_block_size, device->max_block_size),
+        .required_block = kernel->required_block,
+        .static_shared_size = kernel->shared_size,
+        .max_shared_size = device->max_shared_size,
+    };
+    char reason[LAUNCH_REASON_SIZE];
+    if (launch_check(&limits, launch->grid, launch->block, launch->shared_size, reason) ==
+        LAUNCH_FITS)
+        return DEVICE_OK;
+    device_report_error(report, "cannot launch '%s': %s", kernel->name, reason);
+    return DEVICE_BAD_LAUNCH;
+}
+
+static void discard_output(void *context, bool is_error, const char *text, size_t size)
+{
+    (void)context, (void)is_error, (void)text, (void)size;
+}
+
+enum device_status device_launch(const struct device_kernel *kernel,
+                                 const struct device_launch *launch, struct device_stats *stats,
+                                 struct device_report *report)
+{
+    struct device_stats unwanted;
+    stats = stats ? stats : &unwanted;
+    *stats = (struct device_stats){0};
+    enum device_status status = device_check_launch(kernel, launch, report);
+    if (status)
+        return status;
+
+    struct device_launch complete = *launch;
+    complete.print = launch->print ? launch->print : discard_output;
+    struct device *device = kernel->program->device;
+    pthread_mutex_lock(&device->launch_lock);
+    status = device->backend->launch(kernel, &complete, stats, report);
+    pthread_mutex_unlock(&device->launch_lock);
+    return status;
+}

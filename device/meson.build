@@ -1,0 +1,11 @@
+device_deps = [support_dep, loader_dep, emulator_dep]
+
+device_sources = files(
+  'device.c',
+  'hsa_device.c',
+  'report.c',
+)
+
+device_dep = declare_dependency(
+  link_with: static_library('device', device_sources, dependencies: device_deps),
+  dependencies: device_deps)

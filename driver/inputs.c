@@ -1,0 +1,196 @@
+#include "driver/inputs.h"
+
+#define PTX_TOTAL_LIMIT CONTAINER_IMAGE_LIMIT
+
+#define HOW_TO_GET_PTX "add -gencode arch=compute_%s,code=compute_%s to its nvcc command"
+
+/* The module's newest PTX whose rank is below `bound`, or NULL. */
+static struct container_image *newest_below(const struct container_module *module, uint64_t bound)
+{
+    struct container_image *newest = NULL;
+    VEC_EACH (image, &module->images) {
+        if (image->kind == IMAGE_PTX && image->rank < bound &&
+            (!newest || image->rank > newest->rank))
+            newest = image;
+    }
+    return newest;
+}
+
+static struct container_image *newest_of(const struct container_module *module)
+{
+    return newest_below(module, UINT64_MAX);
+}
+
+/* Unpacks into an arena of its own: only a few of the images that are searched are used. */
+static bool image_contains(const struct container_module *module, struct container_image image,
+                           const char *text)
+{
+    struct diagnostics ignored = {arena_new()};
+    bool contains = container_unpack(ignored.arena, module, &image, &ignored) &&
+                    memmem(image.unpacked.data, image.unpacked.size, text, strlen(text));
+    arena_free(ignored.arena);
+    return contains;
+}
+
+/* An -rdc link may pull in NVIDIA's own support for launching kernels from kernels. */
+static bool is_device_runtime(const struct container_module *module)
+{
+    return module->linking == LINKING_RELOCATABLE &&
+           image_contains(module, *newest_of(module), "_cuda_device_runtime_cu_");
+}
+
+/* When nvcc links, it adds a cubin of its own. Without -rdc that one has no function in it. */
+static bool has_code(const struct container_module *module)
+{
+    const struct container_image *image = &module->images.items[0];
+    return image->kind != IMAGE_CUBIN || image_contains(module, *image, ".text.");
+}
+
+static void report_missing_ptx(const struct container_module *module, enum severity severity,
+                               struct diagnostics *diags)
+{
+    const struct container_image *image = &module->images.items[0];
+    const char *number = strchr(image->variant, '_') + 1;
+    diag_report(diags, severity, NO_LOC, "'%s' holds %s but no PTX%s; " HOW_TO_GET_PTX,
+                module->name, image->kind == IMAGE_LTO_IR ? "LTO IR" : "NVIDIA machine code",
+                severity == SEVERITY_ERROR ? "" : ", so its kernels are left out", number, number);
+}
+
+/* Of the modules of one file, which start at `first`, keeps those that are to be translated. */
+static void select_modules(struct container_set *set, uint32_t first, const char *file_name,
+                           struct diagnostics *diags)
+{
+    struct container_module *begin = set->modules.items + first;
+    uint32_t count = set->modules.count - first, kept = 0;
+    bool has_ptx = false, has_relocatable_ptx = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (newest_of(&begin[i]) && is_device_runtime(&begin[i]))
+            begin[i].images.count = 0;
+        bool is_usable = newest_of(&begin[i]);
+        has_ptx |= is_usable;
+        has_relocatable_ptx |= is_usable && begin[i].linking == LINKING_RELOCATABLE;
+    }
+
+    bool has_reported = false;
+    for (uint32_t i = 0; i < count; i++) {
+        /* After an -rdc link, the machine code is the linked form of the PTX that we have. */
+        bool is_linked_form = has_relocatable_ptx && begin[i].linking == LINKING_WHOLE_PROGRAM;
+        if (newest_of(&begin[i])) {
+            begin[kept++] = begin[i];
+        } else if (begin[i].images.count && !is_linked_form && has_code(&begin[i]) &&
+                   (has_ptx || !has_reported)) {
+            report_missing_ptx(&begin[i], has_ptx ? SEVERITY_WARNING : SEVERITY_ERROR, diags);
+            has_reported = true;
+        }
+    }
+    if (!has_ptx && !has_reported)
+        diag_warning(diags, NO_LOC, "'%s' holds no CUDA device code", file_name);
+    set->modules.count = first + kept;
+}
+
+/* A module with nothing that old keeps its oldest. */
+static struct choice choose_up_to(const struct container_set *set,
+                                  const struct container_image *limit)
+{
+    struct choice choice = {limit->variant};
+    VEC_EACH (module, &set->modules) {
+        struct container_image *image = newest_below(module, (uint64_t)limit->rank + 1);
+        if (!image) {
+            image = newest_of(module);
+            for (struct container_image *older; (older = newest_below(module, image->rank));)
+                image = older;
+        }
+        VEC_PUSH(set->arena, &choice.texts, (struct chosen_ptx){module, image});
+    }
+    return choice;
+}
+
+static const struct container_image *newest_in_set_below(const struct container_set *set,
+                                                         uint64_t bound)
+{
+    const struct container_image *newest = NULL;
+    VEC_EACH (module, &set->modules) {
+        const struct container_image *image = newest_below(module, bound);
+        if (image && (!newest || image->rank > newest->rank))
+            newest = image;
+    }
+    return newest;
+}
+
+static bool choices_agree(const struct choice *a, const struct choice *b)
+{
+    return !memcmp(a->texts.items, b->texts.items, a->texts.count * sizeof *a->texts.items);
+}
+
+/* "sm_80" and "80" mean the same as "compute_80". */
+static bool names_variant(const char *name, const char *variant)
+{
+    const char *underscore = strchr(name, '_');
+    return !strcmp(underscore ? underscore + 1 : name, strchr(variant, '_') + 1);
+}
+
+static bool list_choices(struct inputs *inputs, const char *wanted, struct diagnostics *diags)
+{
+    const struct container_set *set = &inputs->set;
+    struct text offered = {set->arena};
+    for (const struct container_image *limit = newest_in_set_below(set, UINT64_MAX); limit;
+         limit = newest_in_set_below(set, limit->rank)) {
+        if (limit->variant)
+            text_printf(&offered, "%s%s", offered.size ? ", " : "", limit->variant);
+        bool is_wanted = limit->variant ? !wanted || names_variant(wanted, limit->variant)
+                                        : !offered.size; /* the inputs are all PTX files */
+        if (!is_wanted)
+            continue;
+        struct choice choice = choose_up_to(set, limit);
+        if (!inputs->choices.count || !choices_agree(&choice, &VEC_LAST(&inputs->choices)))
+            VEC_PUSH(set->arena, &inputs->choices, choice);
+    }
+    if (!inputs->choices.count)
+        diag_error(diags, NO_LOC, "the inputs have no PTX for %s, only for %s", wanted,
+                   text_string(&offered));
+    return inputs->choices.count;
+}
+
+bool inputs_read(struct arena *arena, const struct ptx2gfx_input *files, size_t file_count,
+                 const char *variant, struct inputs *inputs, struct diagnostics *diags)
+{
+    *inputs = (struct inputs){{arena}};
+    uint32_t earlier_errors = diags->error_count;
+    for (size_t i = 0; i < file_count; i++) {
+        const char *name = files[i].name ? files[i].name : "<input>";
+        uint32_t first = inputs->set.modules.count;
+        if (container_read(&inputs->set, name, (struct bytes){files[i].data, files[i].size}, diags))
+            select_modules(&inputs->set, first, name, diags);
+    }
+    if (diags->error_count > earlier_errors)
+        return false;
+    if (!inputs->set.modules.count) {
+        diag_error(diags, NO_LOC, "the inputs hold no PTX");
+        return false;
+    }
+    return list_choices(inputs, variant, diags);
+}
+
+bool inputs_unpack(struct inputs *inputs, const struct choice *choice, struct sources *sources,
+                   struct diagnostics *diags)
+{
+    struct arena *arena = inputs->set.arena;
+    uint64_t total = 0;
+    VEC_EACH (text, &choice->texts) {
+        struct container_image *image = text->image;
+        if (!container_unpack(arena, text->module, image, diags))
+            return false;
+        total += image->size;
+        if (total > PTX_TOTAL_LIMIT) {
+            diag_error(diags, NO_LOC,
+                       "with '%s', the PTX of all inputs passes the limit of %zu MiB",
+                       text->module->name, PTX_TOTAL_LIMIT >> 20);
+            return false;
+        }
+        const char *name = text->module->name;
+        if (image->variant)
+            name = arena_printf(arena, "%s[%s]", name, image->variant);
+        sources_add(sources, name, image->unpacked.data, image->unpacked.size);
+    }
+    return true;
+}

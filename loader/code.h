@@ -1,0 +1,34 @@
+/* A code object as the loader holds it: what the API shows, and what only a launch needs. */
+#pragma once
+
+#include "loader/loader.h"
+#include "support/map.h"
+
+/* An argument that the runtime fills in, such as "hidden_block_count_x". */
+struct hidden_argument {
+    const char *kind;
+    uint32_t offset, size;
+};
+
+struct kernel {
+    ptx2gfx_kernel_info info;
+    const char *symbol; /* of its descriptor */
+    uint32_t argument_block_size;
+    VEC(struct hidden_argument) hidden_arguments;
+};
+
+struct code {
+    ptx2gfx_code_info info;
+    VEC(const ptx2gfx_kernel_info *) kernels;
+    struct map kernels_by_name; /* to struct kernel */
+    struct map printf_formats;  /* by their 64-bit hashes */
+};
+
+struct ptx2gfx_binary {
+    struct arena *arena;
+    VEC(struct code *) codes;
+};
+
+/* Adds what one NT_AMDGPU_METADATA note says. A file linked from several objects has several. */
+ptx2gfx_loader_status code_read_metadata(struct arena *arena, struct code *code, const char *note,
+                                         size_t size);

@@ -1,0 +1,125 @@
+/* The tokens of PTX. A name and the dotted words that touch it are one token. */
+#include "ptx-parser/parser.h"
+
+#include "grammar.h"
+
+#include <string.h>
+
+/* Debug sections say nothing that translation needs. */
+static bool skip_section(struct parser *p)
+{
+    const char *close = strchr((const char *)p->cursor, '}');
+    if (close)
+        p->cursor = (const unsigned char *)close + 1;
+    return close;
+}
+
+static bool only_nuls_remain(const struct parser *p, const unsigned char *from)
+{
+    const struct source_file *source = p->module->source;
+    while (from < (const unsigned char *)source->text + source->size && !*from)
+        from++;
+    return from >= (const unsigned char *)source->text + source->size;
+}
+
+static int refuse(struct parser *p, source_loc loc, const char *message)
+{
+    parser_error(p, loc, "%s", message);
+    p->has_syntax_error = true;
+    return PTX_GRAMMAR_error;
+}
+
+static int scan(struct parser *p, source_loc *loc)
+{
+    const struct source_file *source = p->module->source;
+    const unsigned char *marker;
+    for (;;) {
+        const unsigned char *start = p->cursor;
+        p->token.start = (const char *)start;
+        *loc = source->start + (source_loc)(p->token.start - source->text);
+    /*!re2c
+        re2c:define:YYCTYPE = "unsigned char";
+        re2c:define:YYCURSOR = p->cursor;
+        re2c:define:YYMARKER = marker;
+        re2c:yyfill:enable = 0;
+
+        follow = [a-zA-Z0-9_$];
+        name = [a-zA-Z] follow* | [_$%] follow+;
+        dotted = "." follow+ ("::" follow+)*;
+        digits = [0-9]+;
+        hex = [0-9a-fA-F];
+        exponent = [eE] [+-]? digits;
+        integer = (digits | '0x' hex+ | '0b' [01]+) "U"?;
+        real = (digits "." [0-9]* | "." digits) exponent? | digits exponent
+             | '0f' hex{8} | '0d' hex{16};
+
+        [ \t\r\n\f\v\x1a]+ | "\xef\xbb\xbf"        { continue; }
+        ("//" | "@@DWARF") [^\n\x00]*              { continue; }
+        "#" [ \t]* ("line" [ \t]+)? digits [^\n\x00]* { continue; }
+        "/*" ([^*\x00] | "*"+ [^*/\x00])* "*"+ "/" { continue; }
+        "/*" {
+            p->cursor += strlen((const char *)p->cursor);
+            return refuse(p, *loc, "this comment never ends");
+        }
+        ".section" {
+            if (!skip_section(p))
+                return refuse(p, *loc, "this section never ends");
+            continue;
+        }
+
+        integer | real                        { return NUMBER; }
+        ["] ([^"\\\n\x00] | "\\" [^\n\x00])* ["] { return STRING; }
+
+        ".version"       { return VERSION; }
+        ".target"        { return TARGET; }
+        ".address_size"  { return ADDRESS_SIZE; }
+        ".file"          { return FILE_DIRECTIVE; }
+        ".loc"           { return LOC; }
+        ".pragma"        { return PRAGMA; }
+        ".alias"         { return ALIAS; }
+        ".entry"         { return ENTRY; }
+        ".func"          { return FUNC; }
+        ".align"         { return ALIGN; }
+        ".attribute"     { return ATTRIBUTE; }
+        ".branchtargets" { return BRANCH_TARGETS; }
+        ".calltargets"   { return CALL_TARGETS; }
+        ".callprototype" { return CALL_PROTOTYPE; }
+        ".extern" | ".visible" | ".weak" | ".common" { return LINKAGE; }
+        ".reg" | ".global" | ".const" | ".shared" | ".local" | ".param" | ".tex" { return SPACE; }
+        dotted           { return DOTTED; }
+
+        "call" dotted*   { return CALL; }
+        name dotted*     { return NAME; }
+
+        "<<" { return LEFT_SHIFT; }
+        ">>" { return RIGHT_SHIFT; }
+        "<=" { return LESS_OR_EQUAL; }
+        ">=" { return GREATER_OR_EQUAL; }
+        "==" { return IS_EQUAL; }
+        "!=" { return IS_UNEQUAL; }
+        "&&" { return LOGICAL_AND; }
+        "||" { return LOGICAL_OR; }
+        [-+*/%&|^~!?:;,=<>(){}[\]@_] { return *start; }
+
+        "\x00" {
+            if (!only_nuls_remain(p, start))
+                return refuse(p, *loc, "a NUL byte stands in the middle of the text");
+            p->cursor = start;
+            return PTX_GRAMMAR_EOF;
+        }
+        "#" [^\n\x00]* { return refuse(p, *loc, "preprocessor directives are not PTX; run cpp first"); }
+        [\x80-\xff]+   { return refuse(p, *loc, "non-ASCII text may stand only in comments and strings"); }
+        *              { return refuse(p, *loc, "unexpected character"); }
+    */
+    }
+}
+
+int ptx_grammar_lex(PTX_GRAMMAR_STYPE *value, source_loc *loc, struct parser *p)
+{
+    if (p->diags->error_count - p->earlier_errors >= MAX_ERRORS)
+        return PTX_GRAMMAR_EOF;
+    int token = scan(p, loc);
+    p->token.length = (uint32_t)((const char *)p->cursor - p->token.start);
+    value->word = p->token;
+    return token;
+}

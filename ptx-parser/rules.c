@@ -1,0 +1,159 @@
+/* The rules that a row of forms.def cannot express. */
+#include "ptx-parser/parser.h"
+
+static bool refuse(struct parser *p, source_loc loc, const char *message)
+{
+    parser_error(p, loc, "%s", message);
+    return false;
+}
+
+static bool check_spaces(struct parser *p, const struct ptx_instruction *inst)
+{
+    unsigned nth = 0;
+    for (uint32_t i = 0; i < inst->operand_count; i++) {
+        const struct ptx_operand *operand = &inst->operands[i];
+        bool is_converted = inst->opcode == PTX_OP_CVTA && operand->kind == PTX_OPERAND_SYMBOL;
+        if (operand->kind != PTX_OPERAND_MEMORY && !is_converted)
+            continue;
+        enum ptx_space space = ptx_space_at(inst, nth++);
+        const struct ptx_variable *variable = ptx_as_variable(operand->symbol);
+        if (!variable)
+            continue;
+        /* A function's parameters move to local memory when their address is taken. */
+        bool is_spilled =
+            is_converted && space == PTX_SPACE_LOCAL && variable->role == PTX_VARIABLE_PARAMETER;
+        if (space && space != variable->space && !is_spilled) {
+            parser_error(p, operand->loc, "'%s' is in .%s, not in .%s", variable->symbol.name,
+                         ptx_space_name(variable->space), ptx_space_name(space));
+            return false;
+        }
+        bool is_input = variable->role == PTX_VARIABLE_KERNEL_PARAMETER ||
+                        variable->role == PTX_VARIABLE_PARAMETER;
+        if (inst->opcode == PTX_OP_ST && is_input)
+            return refuse(p, operand->loc, "an input parameter cannot be written");
+    }
+    return true;
+}
+
+static bool check_access(struct parser *p, const struct ptx_instruction *inst)
+{
+    unsigned element_bits = ptx_type_bits(ptx_type_at(inst, 0)),
+             bits = element_bits * ptx_vector_width(inst);
+    bool is_global = ptx_space_at(inst, 0) <= PTX_SPACE_GLOBAL;
+    if (bits == 256 && is_global && element_bits < 128 && inst->opcode != PTX_OP_LDU)
+        return check_requirement(p, (struct requirement){88, 100}, inst->spelling->text, inst->loc);
+    if (bits > 128)
+        return refuse(p, inst->loc, "this vector is too wide");
+    if (ptx_has(inst, PTX_MOD_L2_EVICT_NORMAL) || ptx_has(inst, PTX_MOD_L2_EVICT_FIRST) ||
+        ptx_has(inst, PTX_MOD_L2_EVICT_LAST))
+        return refuse(p, inst->loc, "an L2 eviction priority needs a vector of 256 bits");
+    return true;
+}
+
+static bool check_saturation(struct parser *p, const struct ptx_instruction *inst)
+{
+    enum ptx_type to = ptx_type_at(inst, 0), from = ptx_type_at(inst, 1);
+    if (!ptx_has(inst, PTX_MOD_SAT) || ptx_type_is_float(to) || ptx_type_is_float(from))
+        return true;
+    bool always_fits = ptx_type_is_signed(to) == ptx_type_is_signed(from)
+                           ? ptx_type_bits(to) >= ptx_type_bits(from)
+                           : ptx_type_is_signed(to) && ptx_type_bits(to) > ptx_type_bits(from);
+    return !always_fits || refuse(p, inst->loc, ".sat is not allowed where every value fits");
+}
+
+static bool check_barrier(struct parser *p, const struct ptx_instruction *inst)
+{
+    const struct ptx_operand *id = &inst->operands[ptx_has(inst, PTX_MOD_RED)];
+    bool has_count = inst->operand_count == (ptx_has(inst, PTX_MOD_RED) ? 4 : 2);
+    if (id->kind == PTX_OPERAND_INTEGER && id->value > 15)
+        return refuse(p, id->loc, "barriers are numbered from 0 to 15");
+    if (has_count && id[1].kind == PTX_OPERAND_INTEGER && id[1].value % 32)
+        return refuse(p, id[1].loc, "a barrier's thread count must be a multiple of 32");
+    return true;
+}
+
+static bool is_falling(struct ptx_selector selector)
+{
+    for (unsigned i = 1; i < selector.count; i++) {
+        if ((selector.digits >> 4 * i & 15) <= (selector.digits >> 4 * (i - 1) & 15))
+            return false;
+    }
+    return true;
+}
+
+static bool check_video(struct parser *p, const struct ptx_instruction *inst)
+{
+    const char *name = ptx_opcode_name(inst->opcode);
+    char last = name[strlen(name) - 1];
+    unsigned lanes = last == '2' || last == '4' ? (unsigned)(last - '0') : 1;
+    for (uint32_t i = 0; i < inst->operand_count; i++) {
+        const struct ptx_operand *operand = &inst->operands[i];
+        struct ptx_selector selector = operand->selector;
+        if (operand->kind != PTX_OPERAND_REGISTER || !selector.bits)
+            continue;
+        bool is_in_register = (selector.digits >> 4 * (selector.count - 1)) < 32 / selector.bits;
+        bool is_valid =
+            lanes == 1 ? selector.count == 1 && is_in_register
+                       : selector.bits * lanes == 32 &&
+                             (i ? selector.count == lanes : is_in_register && is_falling(selector));
+        if (!is_valid || i == 3)
+            return refuse(p, operand->loc, "this selector does not suit the instruction");
+    }
+    if (inst->opcode == PTX_OP_VMAD) {
+        const struct ptx_operand *operands = inst->operands;
+        bool negates_product = operands[1].is_negated != operands[2].is_negated;
+        bool negates_any =
+            operands[1].is_negated || operands[2].is_negated || operands[3].is_negated;
+        if ((negates_product && operands[3].is_negated) ||
+            (negates_any && ptx_has(inst, PTX_MOD_PO)))
+            return refuse(p, inst->loc,
+                          "vmad takes one of a negated product, a negated sum and .po");
+    } else if (lanes == 1 && !ptx_modifier_of(inst, PTX_GROUP_OPERATION) &&
+               (inst->operand_count == 4) != (inst->operands[0].selector.bits != 0)) {
+        return refuse(p, inst->loc,
+                      "a merge needs both a selector on the result and a fourth operand");
+    }
+    return true;
+}
+
+static bool check_targets(struct parser *p, const struct ptx_operand *targets)
+{
+    bool are_labels = targets->kind == PTX_OPERAND_LIST;
+    for (uint32_t i = 0; are_labels && i < targets->count; i++)
+        are_labels = targets->items[i].kind == PTX_OPERAND_LABEL;
+    return are_labels || refuse(p, targets->loc, "expected the name of a .branchtargets list");
+}
+
+static bool check_copy_size(struct parser *p, const struct ptx_instruction *inst)
+{
+    uint64_t size = inst->operands[2].value;
+    return size == 16 || ((size == 4 || size == 8) && ptx_has(inst, PTX_MOD_CA)) ||
+           refuse(p, inst->operands[2].loc, "cp.async copies 16 bytes, or with .ca also 4 or 8");
+}
+
+bool check_rules(struct parser *p, struct ptx_instruction *inst)
+{
+    const struct ptx_module *module = p->module;
+    if (!check_spaces(p, inst))
+        return false;
+    switch (inst->opcode) {
+    case PTX_OP_LD:
+    case PTX_OP_LDU:
+    case PTX_OP_ST: return check_access(p, inst);
+    case PTX_OP_CVT: return check_saturation(p, inst);
+    case PTX_OP_BAR:
+    case PTX_OP_BARRIER: return check_barrier(p, inst);
+    case PTX_OP_BRX_IDX: return check_targets(p, &inst->operands[1]);
+    case PTX_OP_CALL: return check_call(p, inst);
+    case PTX_OP_CP_ASYNC: return check_copy_size(p, inst);
+    case PTX_OP_MAD:
+        return ptx_type_at(inst, 0) != PTX_TYPE_F32 || ptx_modifier_of(inst, PTX_GROUP_ROUNDING) ||
+               module->version < 32 || module->target.sm < 20 ||
+               refuse(p, inst->loc, "mad.f32 needs a rounding modifier");
+    case PTX_OP_SHFL:
+    case PTX_OP_VOTE:
+        return ptx_has(inst, PTX_MOD_SYNC) || module->version < 64 || module->target.sm < 70 ||
+               refuse(p, inst->loc, "this instruction needs .sync on sm_70 and later");
+    default: return ptx_opcode_name(inst->opcode)[0] != 'v' || check_video(p, inst);
+    }
+}
