@@ -15,9 +15,14 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-semantic-inter
 threads_dep = dependency('threads')
 math_dep = cc.find_library('m')
 
+# Turns FILE into FILE.inc, which holds its text as a C string.
+as_c_string = generator(find_program('sed'), output: '@PLAINNAME@.inc', capture: true,
+                        arguments: ['-f', meson.current_source_dir() / 'scripts/c_string.sed', '@INPUT@'])
+
 subdir('llvm')
 subdir('support')
 subdir('ptx-parser')
+subdir('ir')
 subdir('cli')
 
 # Declared here so that the program is build/ptx2gfx.

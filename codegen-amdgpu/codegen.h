@@ -4,6 +4,7 @@
 
 #include "ir/ir.h"
 #include "ir/target.h"
+#include "support/bytes.h"
 #include "support/diagnostics.h"
 
 /* The targets in the order of their table, then NULL. */
@@ -16,18 +17,21 @@ struct codegen_options {
     const struct ir_target *target;
     unsigned level; /* 0 to 3 */
     bool debug_info;
+    bool verify;         /* runs LLVM's verifier */
+    bool host_atomics;   /* atomics of every scope must work on mapped host memory */
+    uint32_t stack_size; /* added to the frame of a kernel that recurses or uses alloca */
     enum codegen_output output;
 };
 
-/* Compiles modules that went through ir_run_pipeline for the target, and the data module, which
- * needs no pipeline, into one relocatable object or text, appended to `out`. An object of kernels
- * refers to global and const variables by name. Returns false with errors in `diags`. */
-bool codegen_compile(struct ir_module *const *modules, size_t count,
-                     const struct codegen_options *options, struct text *out,
-                     struct diagnostics *diags);
+/* Compiles a kernel that went through ir_run_pipeline for the target, or the data module, into a
+ * relocatable object or text, appended to `out`. A kernel refers to global and const variables by
+ * name. Returns false with errors in `diags`. */
+bool codegen_compile(const struct ir_module *module, const struct codegen_options *options,
+                     struct text *out, struct diagnostics *diags);
 
-/* Links relocatable objects into a code object, appended to `out`. */
-bool codegen_link(const struct text *objects, size_t count, struct text *out,
+/* Links relocatable objects into a code object, appended to `out`. The process's standard output is
+ * redirected meanwhile. `remarks` becomes the contents of ptx2gfx's own note. */
+bool codegen_link(const struct bytes *objects, size_t count, struct bytes remarks, struct text *out,
                   struct diagnostics *diags);
 
 const char *codegen_llvm_version(void);

@@ -1,8 +1,8 @@
 /* What the emitters of the instruction families share. Internal to the code generator.
  *
  * An emitter adds the LLVM instructions for one IR instruction at the builder's position, and
- * emitters.def names one for each opcode. It may add blocks, if it leaves the builder in the block
- * where control goes on. C leaves the order of arguments open and the output must be reproducible,
+ * emitters.def names one for each opcode.
+ * C leaves the order of arguments open and the output must be reproducible,
  * so give each call that builds an instruction its own statement. */
 #pragma once
 
@@ -24,9 +24,7 @@ struct function_state {
     const struct ir_function *ir;
     LLVMValueRef llvm;
     LLVMValueRef *values;      /* by value id */
-    LLVMBasicBlockRef *starts; /* by block id: where its code begins, */
-    LLVMBasicBlockRef *ends;   /* and where it ends */
-    LLVMValueRef *locals;      /* by variable id */
+    LLVMBasicBlockRef *blocks; /* by block id */
 };
 
 struct emitter {
@@ -39,24 +37,38 @@ struct emitter {
     LLVMModuleRef llvm_module;
     LLVMBuilderRef builder;
     LLVMTypeRef types[IR_TYPE_COUNT];
-    struct map intrinsics;
     struct debug_info *debug; /* NULL without -g */
 
     const struct ir_module *module; /* the kernel being emitted, with its functions */
     bool flushes_f32;               /* it runs in the mode that flushes f32 subnormals */
-    struct map functions;           /* from struct ir_function to LLVMValueRef */
+    struct map globals;             /* from an ir_function or ir_variable to its LLVMValueRef */
     struct function_state function;
 };
 
-/* Gives the result, or NULL if there is none or it was set by parts or `inst` was refused. */
+/* Gives the result, or NULL if there is none or it was set by parts. */
 typedef LLVMValueRef emitter_function(struct emitter *e, const struct ir_value *inst);
 
 #define EMITTER(op, function) emitter_function function;
+/* NOLINTBEGIN(readability-redundant-declaration): one function may serve several opcodes */
 #include "codegen-amdgpu/emitters.def"
+/* NOLINTEND(readability-redundant-declaration) */
 #undef EMITTER
 
 /* Decides e->flushes_f32, before any of the module's instructions is emitted. */
-bool kernel_flushes_f32(const struct ir_module *module, const struct ir_target *target);
+bool kernel_flushes_f32(const struct ir_module *module);
+
+/* The steps of codegen_compile. */
+void emit_variables(struct emitter *e);
+void emit_declarations(struct emitter *e);
+void emit_body(struct emitter *e, const struct ir_function *fn);
+
+void debug_info_begin(struct emitter *e);
+void debug_info_enter(struct emitter *e, const struct ir_function *fn);
+void debug_info_locate(struct emitter *e, source_loc loc);
+void debug_info_end(struct emitter *e);
+
+/* Appends assembly with the PTX line above the instructions that came from it. */
+void append_annotated(const struct emitter *e, const char *assembly, struct text *out);
 
 static inline bool target_has(const struct emitter *e, enum amdgpu_feature feature)
 {
@@ -119,9 +131,8 @@ LLVMValueRef emit_intrinsic(struct emitter *e, const char *name, LLVMTypeRef res
                             struct arguments arguments);
 
 enum asm_kind {
-    ASM_PURE,       /* may be merged, moved and dropped */
-    ASM_CONVERGENT, /* the same, but it reads other lanes */
-    ASM_EFFECT,     /* stays in place; add ~{memory} to the constraints to order accesses too */
+    ASM_PURE,   /* may be merged, moved and dropped */
+    ASM_EFFECT, /* stays in place; add ~{memory} to the constraints to order accesses too */
 };
 
 LLVMValueRef emit_asm(struct emitter *e, enum asm_kind kind, const char *text,
@@ -141,18 +152,13 @@ void emit_memory_clobber(struct emitter *e);
 
 /* The rest. */
 
-/* The lane in the wavefront: up to 63 on wave64. */
-LLVMValueRef emit_wave_lane(struct emitter *e);
+/* The start of the kernel's arguments, in SPACE_CONSTANT. */
+LLVMValueRef emit_arguments(struct emitter *e);
 
-/* An empty block, listed after the builder's. */
-LLVMBasicBlockRef emit_new_block(struct emitter *e);
+LLVMAttributeRef emit_attribute(const struct emitter *e, const char *name, uint64_t value);
 
 /* Attaches !name !{} to an LLVM instruction. */
 void emit_mark(struct emitter *e, LLVMValueRef instruction, const char *name);
 
 /* Tells LLVM that the result of a call or a load is in [low, high). */
 void emit_range(struct emitter *e, LLVMValueRef instruction, uint64_t low, uint64_t high);
-
-/* Reports an error at the instruction, which fails the compilation. Gives NULL. */
-LLVMValueRef emit_refuse(struct emitter *e, const struct ir_value *inst, const char *format, ...)
-    PRINTF_LIKE(3);

@@ -9,16 +9,12 @@ enum amdgpu_feature {
     HAS_SIGNED_DOT = 1 << 1,       /* v_dot4_i32_i8 */
     HAS_MIXED_DOT = 1 << 2,        /* v_dot4_i32_iu8 */
     HAS_PACKED_F32 = 1 << 3,       /* v_pk_fma_f32 */
-    HAS_BF16_CONVERSION = 1 << 4,  /* v_cvt_pk_bf16_f32 */
-    HAS_FP8_CONVERSION = 1 << 5,   /* in the OCP encodings, which are NVIDIA's */
-    HAS_NAN_MINIMUM = 1 << 6,      /* a minimum and a maximum that pass NaNs on */
-    HAS_TRANS_USE_HAZARD = 1 << 7, /* a transcendental's result needs s_waitcnt_depctr */
+    HAS_TRANS_USE_HAZARD = 1 << 4, /* a transcendental's result needs s_waitcnt_depctr */
 };
 
 struct amdgpu_target {
     struct ir_target ir;
     unsigned features;
-    unsigned clock_period; /* of the steady counter, in nanoseconds */
 };
 
 /* `target` came from codegen_find_target or codegen_target_at. */

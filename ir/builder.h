@@ -106,6 +106,12 @@ struct ir_value *ir_extract(struct ir_builder *b, struct ir_value *x, unsigned f
 /* An integer made of 1, 2, 4 or 8 values of one width, the first lowest. */
 struct ir_value *ir_pack(struct ir_builder *b, struct ir_value *const *pieces, unsigned count);
 
+/* The nearest number of a float type, in every lane. */
+struct ir_value *ir_float(struct ir_builder *b, enum ir_type type, double number);
+/* A one-operand instruction whose result has another type. */
+struct ir_value *ir_convert(struct ir_builder *b, enum ir_op op, struct ir_value *x,
+                            enum ir_type type);
+
 struct ir_value *ir_special(struct ir_builder *b, enum ir_kind which, unsigned axis);
 struct ir_value *ir_thread_rank(struct ir_builder *b);  /* in the block, with x fastest */
 struct ir_value *ir_thread_count(struct ir_builder *b); /* of the block */
@@ -129,6 +135,15 @@ struct ir_value *ir_load(struct ir_builder *b, struct ir_place place, enum ir_ty
                          unsigned count);
 struct ir_value *ir_store(struct ir_builder *b, struct ir_place place,
                           struct ir_value *const *values, unsigned count);
+struct ir_value *ir_load_one(struct ir_builder *b, struct ir_place place, enum ir_type type);
+
+/* A relaxed atomic at block scope. `other` is NULL except in a compare-and-swap. */
+struct ir_value *ir_atomic(struct ir_builder *b, enum ir_kind kind, struct ir_place place,
+                           struct ir_value *operand, struct ir_value *other);
+
+/* Gives an access or a fence its ordering, and returns it. */
+struct ir_value *ir_ordered(struct ir_value *inst, enum ir_order order, enum ir_scope scope);
+
 struct ir_value *ir_call(struct ir_builder *b, struct ir_function *callee,
                          struct ir_value *const *arguments);
 
@@ -160,6 +175,28 @@ struct ir_loop_builder {
 struct ir_loop_builder ir_begin_loop(struct ir_builder *b);
 void ir_break_if(struct ir_builder *b, struct ir_loop_builder *loop, struct ir_value *condition);
 void ir_end_loop(struct ir_builder *b, struct ir_loop_builder *loop); /* goes round again */
+
+/* A loop in which `value` goes from 0 to below `limit`. */
+struct ir_counter {
+    struct ir_loop_builder loop;
+    uint32_t mutable;
+    struct ir_value *value;
+};
+struct ir_counter ir_begin_count(struct ir_builder *b, struct ir_value *limit);
+void ir_end_count(struct ir_builder *b, struct ir_counter *counter, uint64_t step);
+
+/* An atomic update by compare-and-swap: compute the new value from `old` between these two. */
+struct ir_update {
+    struct ir_place place;
+    struct ir_loop_builder loop;
+    uint32_t seen;
+    struct ir_value *old;
+};
+struct ir_update ir_begin_update(struct ir_builder *b, struct ir_place place, enum ir_type type,
+                                 enum ir_scope scope);
+/* Returns the compare-and-swap. */
+struct ir_value *ir_end_update(struct ir_builder *b, struct ir_update *update,
+                               struct ir_value *value, enum ir_order order, enum ir_scope scope);
 
 /* Traps if the condition holds. */
 void ir_trap_if(struct ir_builder *b, struct ir_value *condition);

@@ -68,8 +68,15 @@ enum ir_op_property {
 struct ir_op_info {
     const char *name;
     unsigned properties;
+    const char *kinds;
+    bool has_parts;
 };
 extern const struct ir_op_info ir_ops[IR_OP_COUNT];
+
+struct ir_kind_info {
+    const char *set, *name;
+};
+extern const struct ir_kind_info ir_kinds[IR_KIND_COUNT];
 
 enum ir_space {
     IR_NO_SPACE,
@@ -140,7 +147,6 @@ struct ir_block {
     uint32_t successor_count;
     VEC(struct ir_block *) predecessors;
     struct ir_block *prev, *next;
-    bool keeps_rolled; /* .pragma "nounroll" stands in it */
 };
 
 /* Bytes of an initialiser that hold the address of `target` plus `addend`, in its own space. */
@@ -162,6 +168,7 @@ struct ir_variable {
     /* Shared and param variables have a fixed place. All dynamic shared arrays have one. */
     uint32_t offset;
     bool is_dynamic;
+    const char *type_name; /* of a kernel's parameter, as PTX declares it */
 
     /* Global and const variables are defined by the data module; kernels refer to them by name. */
     bool is_definition, is_managed;
@@ -227,6 +234,10 @@ uint32_t ir_add_mutable(struct ir_function *fn, enum ir_type type, const char *n
 /* The caller puts it into the list where it belongs. The name is copied. */
 struct ir_variable *ir_variable_new(struct ir_module *module, const char *name, enum ir_space space,
                                     uint64_t size, uint32_t align);
+
+/* Room in every block's static shared memory. Not after ir_place_dynamic_shared. */
+struct ir_variable *ir_add_shared(struct ir_module *module, const char *name, uint64_t size,
+                                  uint32_t align);
 
 /* An empty block, listed after `after` or, for NULL, last. */
 struct ir_block *ir_block_new(struct ir_function *fn, struct ir_block *after);
@@ -307,10 +318,11 @@ struct ir_value *ir_after_phis(const struct ir_block *block);
 #define IR_EACH_LINKED(type, item, start, link)                                                  \
     for (type *item = (start), *item##_following; item && (item##_following = item->link, true); \
          item = item##_following)
-#define IR_EACH_BLOCK(block, fn) IR_EACH_LINKED(struct ir_block, block, (fn)->entry, next)
-#define IR_EACH_INST(inst, block) IR_EACH_LINKED(struct ir_value, inst, (block)->first, next)
-#define IR_EACH_INST_REVERSE(inst, block) IR_EACH_LINKED(struct ir_value, inst, (block)->last, prev)
-#define IR_EACH_USE(use, value) IR_EACH_LINKED(struct ir_use, use, (value)->uses, next)
+#define IR_EACH_BLOCK(block, fn) IR_EACH_LINKED (struct ir_block, block, (fn)->entry, next)
+#define IR_EACH_INST(inst, block) IR_EACH_LINKED (struct ir_value, inst, (block)->first, next)
+#define IR_EACH_INST_REVERSE(inst, block) \
+    IR_EACH_LINKED (struct ir_value, inst, (block)->last, prev)
+#define IR_EACH_USE(use, value) IR_EACH_LINKED (struct ir_use, use, (value)->uses, next)
 #define IR_EACH_PHI(phi, block)                                   \
     for (struct ir_value *phi = (block)->first, *phi##_following; \
          phi && phi->op == IR_PHI && (phi##_following = phi->next, true); phi = phi##_following)

@@ -9,11 +9,17 @@ struct ir_options {
     const struct ir_target *target; /* NULL for the interpreter */
     unsigned level;                 /* 0 to 3; at 0 only what the target needs is done */
     bool flushing_mfma;             /* may use matrix instructions that flush subnormals */
+    bool always_schedule;           /* gives a kernel independent thread scheduling regardless */
     bool verify;                    /* after every pass */
     const char *disabled;           /* names of optional passes, with commas between, or NULL */
 };
 
 /* Returns false if it refuses the kernel, with the reason in `diags`. For a target, the result has
- * no GET, SET, STATEMENT or EXIT, and its blocks are in reverse postorder. */
+ * no GET, SET, STATEMENT or EXIT, and its blocks are in the order of ir_order_by_loops. */
 bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
                      struct diagnostics *diags);
+
+/* Runs one pass of ir/passes.def, and the verifier if the options ask. False for an unknown name.
+ */
+bool ir_run_pass(struct ir_module *module, const char *name, const struct ir_options *options,
+                 struct diagnostics *diags);

@@ -10,7 +10,3 @@ void ir_build_ssa(struct ir_function *fn);
 /* Sends phis, and values that are used outside their block, through mutable variables. Edges can
  * then be rewired at will, until ir_build_ssa. */
 void ir_leave_ssa(struct ir_function *fn);
-
-/* After a change of edges that kept the phis right: adds phis wherever a definition no longer
- * dominates a use. Paths that bypass the definition bring an undefined value. */
-void ir_repair_ssa(struct ir_function *fn);

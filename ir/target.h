@@ -7,10 +7,8 @@ enum ir_matrix_unit {
     IR_NO_MATRIX_UNIT,
     IR_WMMA_GFX11,
     IR_WMMA_GFX12,
-    IR_MFMA_GFX908,
     IR_MFMA_GFX90A,
     IR_MFMA_GFX942,
-    IR_MFMA_GFX950,
 };
 
 struct ir_target {

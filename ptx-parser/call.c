@@ -69,8 +69,8 @@ static bool check_target_list(struct parser *p, struct ptx_operand *list)
     bool is_valid = list->kind == PTX_OPERAND_LIST ? list->count : is_function(list);
     for (uint32_t i = 0; is_valid && list->kind == PTX_OPERAND_LIST && i < list->count; i++) {
         is_valid = is_function(&list->items[i]) &&
-                   signatures_agree(ptx_as_function(list->items[0].symbol),
-                                    ptx_as_function(list->items[i].symbol));
+                   ptx_signatures_agree(ptx_as_function(list->items[0].symbol),
+                                        ptx_as_function(list->items[i].symbol));
     }
     if (!is_valid)
         parser_error(p, list->loc, "expected a prototype, or a list of functions of one signature");

@@ -71,7 +71,7 @@ static bool lists_agree(const ptx_parameters *a, const ptx_parameters *b)
     return a->count == b->count;
 }
 
-bool signatures_agree(const struct ptx_function *a, const struct ptx_function *b)
+bool ptx_signatures_agree(const struct ptx_function *a, const struct ptx_function *b)
 {
     return a->is_kernel == b->is_kernel && lists_agree(&a->parameters, &b->parameters) &&
            lists_agree(&a->results, &b->results);
@@ -99,7 +99,7 @@ static struct ptx_function *declare_header(struct parser *p, bool is_definition)
         return header;
     }
     bool is_repeated = is_definition && earlier->symbol.definition;
-    if (is_repeated || !signatures_agree(earlier, header)) {
+    if (is_repeated || !ptx_signatures_agree(earlier, header)) {
         parser_error(p, header->symbol.loc,
                      is_repeated ? "'%s' is defined twice"
                                  : "'%s' was declared with other parameters",
@@ -178,7 +178,7 @@ void add_alias(struct parser *p, struct word alias, struct word target, source_l
     struct ptx_function *from = find_function(p, alias), *to = find_function(p, target);
     if (!from || !to || from->is_kernel || from->symbol.definition || !to->has_body)
         parser_error(p, loc, ".alias needs a function without a body, then one with a body");
-    else if (!signatures_agree(from, to))
+    else if (!ptx_signatures_agree(from, to))
         parser_error(p, loc, "'%s' and '%s' have different parameters", from->symbol.name,
                      to->symbol.name);
     else

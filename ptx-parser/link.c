@@ -1,6 +1,7 @@
 /* Resolves .extern, .visible, .weak and .common symbols among modules, and names each definition.
  */
-#include "ptx-parser/parser.h"
+#include "ptx-parser/ptx.h"
+#include "support/map.h"
 
 struct linker {
     struct arena *arena;
@@ -59,7 +60,7 @@ static bool agree(struct ptx_symbol *a, struct ptx_symbol *b)
 {
     if (a->is_function || b->is_function)
         return a->is_function == b->is_function &&
-               signatures_agree(ptx_as_function(a), ptx_as_function(b));
+               ptx_signatures_agree(ptx_as_function(a), ptx_as_function(b));
     const struct ptx_variable *declared = ptx_as_variable(a), *defined = ptx_as_variable(b);
     return declared->space == defined->space && declared->size <= defined->size;
 }

@@ -176,7 +176,6 @@ void begin_body(struct parser *p);
 void end_body(struct parser *p, source_loc loc);
 void end_prototype(struct parser *p, struct word label, source_loc loc);
 void add_alias(struct parser *p, struct word alias, struct word target, source_loc loc);
-bool signatures_agree(const struct ptx_function *a, const struct ptx_function *b);
 
 /* statement.c */
 struct value close_list(struct parser *p, enum ptx_operand_kind kind, uint32_t first,

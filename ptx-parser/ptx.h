@@ -290,6 +290,9 @@ struct ptx_function {
     source_loc end_loc;             /* the closing brace */
 };
 
+/* Whether their parameters and results have the same sizes. */
+bool ptx_signatures_agree(const struct ptx_function *a, const struct ptx_function *b);
+
 /* A .file directive. */
 struct ptx_file {
     uint32_t number;

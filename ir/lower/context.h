@@ -18,6 +18,7 @@ struct lowering {
     struct ir_value *guard;         /* while a guarded LOWER_PURE instruction is lowered */
     uint32_t *first_mutable;        /* by register index */
     struct ir_block **label_blocks; /* by label index */
+    struct ir_variable **slots;     /* by variable index: .local and .param variables */
     uint32_t carry;
 };
 
@@ -88,3 +89,27 @@ struct ir_place lower_place(struct lowering *l, const struct ptx_operand *operan
 /* What the instruction's modifiers say, or `absent`. A cluster is one block. */
 enum ir_order lower_order(const struct ptx_instruction *inst, enum ir_order absent);
 enum ir_scope lower_scope(const struct ptx_instruction *inst, enum ir_scope absent);
+
+/* Operand `index`, in the instruction's `nth` state space. */
+static inline struct ir_place lower_address(struct lowering *l, unsigned index, unsigned nth)
+{
+    return lower_place(l, &l->inst->operands[index], ptx_space_at(l->inst, nth));
+}
+
+/* The place `offset` bytes on. */
+static inline struct ir_place lower_advance(struct lowering *l, struct ir_place place,
+                                            struct ir_value *offset)
+{
+    place.address = ir_add(l->b, place.address, ir_resize(l->b, offset, place.address->type));
+    return place;
+}
+
+/* The same place in shared memory, if it is given by a generic address. */
+struct ir_place lower_as_shared(struct lowering *l, struct ir_place place);
+
+/* AMD GPUs have no atomics of 16 bytes, so such accesses hold one lock. */
+bool lower_is_wide_atomic(const struct ptx_instruction *inst);
+void lower_lock(struct lowering *l);
+void lower_unlock(struct lowering *l);
+
+enum ir_rounding lower_rounding(const struct ptx_instruction *inst);

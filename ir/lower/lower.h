@@ -10,12 +10,13 @@ struct lower_options {
     /* For debugging: the result is not in SSA form. PTX registers stay named mutable variables,
      * every access to one is a GET or SET, and a STATEMENT precedes each instruction. */
     bool observe;
+    uint32_t max_block_size; /* for kernels that declare no bound; 0 means 1024 */
 };
 
 /* ptx_link, after adding the device services (vprintf, malloc, ...) that the modules call but do
- * not define. Their text is added to `sources`. */
+ * not define. Their text is added to `sources`. A `heap_size` of 0 means 8 MiB. */
 struct ptx_program *lower_link(struct arena *arena, struct sources *sources,
-                               struct ptx_module *const *modules, size_t count,
+                               struct ptx_module *const *modules, size_t count, uint64_t heap_size,
                                struct diagnostics *diags);
 
 /* The kernel with all that it reaches, or NULL if it is refused. Free it with ir_module_free. */
@@ -25,3 +26,9 @@ struct ir_module *lower_kernel(const struct ptx_program *program, const struct p
 /* The data module, which defines every global and const variable under its link name. A variable
  * whose initialiser names an undefined symbol is left out; kernels that reach it are refused. */
 struct ir_module *lower_data(const struct ptx_program *program);
+
+/* Whether the function is one of the device services. */
+bool lower_is_service(const struct ptx_function *function);
+
+/* Why kernels that use the opcode are refused, or NULL where it is lowered. */
+const char *lower_refusal(enum ptx_opcode opcode);

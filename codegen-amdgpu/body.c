@@ -1,0 +1,110 @@
+/* A function's blocks, and the instructions that move between them. */
+#include "codegen-amdgpu/emit.h"
+
+static emitter_function *const emitters[IR_OP_COUNT] = {
+#define EMITTER(op, function) [IR_##op] = function,
+#include "codegen-amdgpu/emitters.def"
+#undef EMITTER
+};
+
+LLVMValueRef emit_phi(struct emitter *e, const struct ir_value *inst)
+{
+    return LLVMBuildPhi(e->builder, emit_type(e, inst->type), "");
+}
+
+LLVMValueRef emit_copy(struct emitter *e, const struct ir_value *inst)
+{
+    return emit_operand(e, inst, 0);
+}
+
+static LLVMBasicBlockRef successor(const struct emitter *e, const struct ir_value *inst,
+                                   unsigned index)
+{
+    return e->function.blocks[inst->block->successors[index]->id];
+}
+
+LLVMValueRef emit_jump(struct emitter *e, const struct ir_value *inst)
+{
+    return LLVMBuildBr(e->builder, successor(e, inst, 0));
+}
+
+LLVMValueRef emit_branch(struct emitter *e, const struct ir_value *inst)
+{
+    return LLVMBuildCondBr(e->builder, emit_operand(e, inst, 0), successor(e, inst, 0),
+                           successor(e, inst, 1));
+}
+
+LLVMValueRef emit_return(struct emitter *e, const struct ir_value *inst)
+{
+    if (!inst->operand_count)
+        return LLVMBuildRetVoid(e->builder);
+    LLVMValueRef results =
+        LLVMGetPoison(LLVMGetReturnType(LLVMGlobalGetValueType(e->function.llvm)));
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        results = LLVMBuildInsertValue(e->builder, results, emit_operand(e, inst, i), i, "");
+    return LLVMBuildRet(e->builder, results);
+}
+
+LLVMValueRef emit_trap(struct emitter *e, const struct ir_value *inst)
+{
+    emit_intrinsic(e, "llvm.trap", emit_type(e, inst->type), NO_ARGS);
+    return LLVMBuildUnreachable(e->builder);
+}
+
+LLVMValueRef emit_call(struct emitter *e, const struct ir_value *inst)
+{
+    LLVMValueRef callee = map_get_pointer(&e->globals, inst->attr.callee);
+    LLVMValueRef *arguments = ARENA_ARRAY(e->arena, LLVMValueRef, inst->operand_count);
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        arguments[i] = emit_operand(e, inst, i);
+    LLVMValueRef call = LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee,
+                                       arguments, inst->operand_count, "");
+    for (uint32_t i = 0; i < inst->part_count; i++)
+        emit_set_part(e, inst, i, LLVMBuildExtractValue(e->builder, call, i, ""));
+    return NULL;
+}
+
+static void allocate_locals(struct emitter *e, const struct ir_function *fn)
+{
+    VEC_EACH (local, &fn->locals) {
+        LLVMValueRef slot =
+            LLVMBuildAlloca(e->builder, LLVMArrayType2(emit_type(e, IR_I8), (*local)->size), "");
+        LLVMSetAlignment(slot, (*local)->align);
+        map_put_pointer(e->arena, &e->globals, *local, slot);
+    }
+}
+
+static void complete_phis(struct emitter *e, const struct ir_block *block)
+{
+    IR_EACH_PHI (phi, block) {
+        for (uint32_t i = 0; i < phi->operand_count; i++) {
+            LLVMValueRef input = emit_operand(e, phi, i);
+            LLVMAddIncoming(e->function.values[phi->id], &input,
+                            &e->function.blocks[block->predecessors.items[i]->id], 1);
+        }
+    }
+}
+
+void emit_body(struct emitter *e, const struct ir_function *fn)
+{
+    struct function_state *state = &e->function;
+    *state = (struct function_state){fn, map_get_pointer(&e->globals, fn),
+                                     ARENA_ARRAY(e->arena, LLVMValueRef, fn->value_count),
+                                     ARENA_ARRAY(e->arena, LLVMBasicBlockRef, fn->block_count)};
+    for (uint32_t i = 0; i < fn->parameters.count; i++)
+        state->values[fn->parameters.items[i]->id] = LLVMGetParam(state->llvm, i);
+    IR_EACH_BLOCK (block, fn)
+        state->blocks[block->id] = LLVMAppendBasicBlockInContext(e->context, state->llvm, "");
+    debug_info_enter(e, fn);
+    IR_EACH_BLOCK (block, fn) {
+        LLVMPositionBuilderAtEnd(e->builder, state->blocks[block->id]);
+        if (block == fn->entry)
+            allocate_locals(e, fn);
+        IR_EACH_INST (inst, block) {
+            debug_info_locate(e, inst->loc);
+            state->values[inst->id] = emitters[inst->op](e, inst);
+        }
+    }
+    IR_EACH_BLOCK (block, fn)
+        complete_phis(e, block);
+}

@@ -1,0 +1,155 @@
+/* Builds an LLVM module and runs LLVM's code generator on it. The IR is optimised already, so
+ * LLVM's own middle end, which would take longer than all the rest, is left out. */
+#include "codegen-amdgpu/emit.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdlib.h>
+
+static const char triple[] = "amdgcn-amd-amdhsa";
+
+const char *codegen_llvm_version(void)
+{
+    return LLVM_VERSION_STRING;
+}
+
+/* LLVM's options belong to the process, and can be set once. */
+static void set_up_llvm(const struct codegen_options *options, struct arena *arena)
+{
+    static bool is_set_up;
+    if (is_set_up)
+        return;
+    is_set_up = true;
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
+    VEC(const char *) arguments = {0};
+    VEC_PUSH(arena, &arguments, "ptx2gfx");
+    VEC_PUSH(
+        arena, &arguments,
+        arena_printf(arena, "-amdgpu-assume-external-call-stack-size=%u", options->stack_size));
+    VEC_PUSH(
+        arena, &arguments,
+        arena_printf(arena, "-amdgpu-assume-dynamic-stack-object-size=%u", options->stack_size));
+    for (char *rest = getenv("XO") ? arena_strdup(arena, getenv("XO")) : NULL; rest;)
+        VEC_PUSH(arena, &arguments, strsep(&rest, " "));
+    LLVMParseCommandLineOptions((int)arguments.count, arguments.items, NULL);
+}
+
+/* With a handler installed, LLVM reports an error here and then claims success. */
+static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context)
+{
+    struct emitter *e = context;
+    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError)
+        return;
+    char *message = LLVMGetDiagInfoDescription(info);
+    diag_error(e->diags, e->module->kernel ? e->module->kernel->loc : NO_LOC, "%s", message);
+    LLVMDisposeMessage(message);
+}
+
+static LLVMTargetMachineRef new_machine(const struct codegen_options *options)
+{
+    LLVMTargetRef target;
+    LLVMGetTargetFromTriple(triple, &target, NULL);
+    LLVMCodeGenOptLevel level = options->level < 2    ? LLVMCodeGenLevelLess
+                                : options->level == 2 ? LLVMCodeGenLevelDefault
+                                                      : LLVMCodeGenLevelAggressive;
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(
+        target, triple, options->target->name, "", level, LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMSetTargetMachineAsmVerbosity(machine, options->output == CODEGEN_ASSEMBLY);
+    return machine;
+}
+
+static void make_types(struct emitter *e)
+{
+    e->types[IR_VOID] = LLVMVoidTypeInContext(e->context);
+    e->types[IR_F16] = LLVMHalfTypeInContext(e->context);
+    e->types[IR_F32] = LLVMFloatTypeInContext(e->context);
+    e->types[IR_F64] = LLVMDoubleTypeInContext(e->context);
+    for (unsigned type = 1; type < IR_TYPE_COUNT; type++) {
+        if (ir_types[type].lanes > 1)
+            e->types[type] = LLVMVectorType(e->types[ir_types[type].lane], ir_types[type].lanes);
+        else if (!ir_types[type].is_float)
+            e->types[type] = LLVMIntTypeInContext(e->context, ir_types[type].bits);
+    }
+}
+
+static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
+{
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+    LLVMSetTarget(e->llvm_module, triple);
+    LLVMSetModuleDataLayout(e->llvm_module, layout);
+    LLVMDisposeTargetData(layout);
+    make_types(e);
+    LLVMAddModuleFlag(e->llvm_module, LLVMModuleFlagBehaviorError, "amdhsa_code_object_version", 26,
+                      LLVMValueAsMetadata(emit_i32(e, 500)));
+
+    e->flushes_f32 = kernel_flushes_f32(e->module);
+    debug_info_begin(e);
+    emit_variables(e);
+    emit_declarations(e);
+    VEC_EACH (fn, &e->module->functions)
+        emit_body(e, *fn);
+    debug_info_end(e);
+}
+
+static void write_output(struct emitter *e, LLVMTargetMachineRef machine, struct text *out)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer;
+    bool is_assembly = e->options->output == CODEGEN_ASSEMBLY;
+    if (getenv("XP") && e->module->kernel) {
+        LLVMPassBuilderOptionsRef o = LLVMCreatePassBuilderOptions();
+        LLVMErrorRef err = LLVMRunPasses(e->llvm_module, getenv("XP"), machine, o);
+        if (err)
+            diag_error(e->diags, NO_LOC, "%s", LLVMGetErrorMessage(err));
+    }
+    if (e->options->output == CODEGEN_LLVM) {
+        text_puts(out, message = LLVMPrintModuleToString(e->llvm_module));
+    } else if (LLVMTargetMachineEmitToMemoryBuffer(machine, e->llvm_module,
+                                                   is_assembly ? LLVMAssemblyFile : LLVMObjectFile,
+                                                   &message, &buffer)) {
+        diag_error(e->diags, NO_LOC, "internal error: %s", message);
+    } else {
+        if (is_assembly)
+            append_annotated(
+                e, arena_copy(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)),
+                out);
+        else
+            text_append(out, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+        LLVMDisposeMemoryBuffer(buffer);
+    }
+    LLVMDisposeMessage(message);
+}
+
+bool codegen_compile(const struct ir_module *module, const struct codegen_options *options,
+                     struct text *out, struct diagnostics *diags)
+{
+    uint32_t earlier_errors = diags->error_count;
+    struct emitter e = {arena_new(),         options,         options->target, diags,
+                        LLVMContextCreate(), .module = module};
+    set_up_llvm(options, e.arena);
+    LLVMContextSetDiagnosticHandler(e.context, note_diagnostic, &e);
+    e.llvm_module = LLVMModuleCreateWithNameInContext("ptx2gfx", e.context);
+    e.builder = LLVMCreateBuilderInContext(e.context);
+    LLVMTargetMachineRef machine = new_machine(options);
+
+    build_module(&e, machine);
+    if (options->verify)
+        LLVMVerifyModule(e.llvm_module, LLVMAbortProcessAction, NULL);
+    if (diags->error_count == earlier_errors)
+        write_output(&e, machine, out);
+
+    LLVMDisposeTargetMachine(machine);
+    LLVMDisposeBuilder(e.builder);
+    LLVMDisposeModule(e.llvm_module);
+    LLVMContextDispose(e.context);
+    arena_free(e.arena);
+    return diags->error_count == earlier_errors;
+}

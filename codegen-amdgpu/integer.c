@@ -1,0 +1,135 @@
+/* Integer arithmetic, logic and casts. Nothing here may give LLVM a poison value. */
+#include "codegen-amdgpu/emit.h"
+#include "ir/analysis/bits.h"
+
+static const LLVMOpcode opcodes[IR_OP_COUNT] = {
+    [IR_ADD] = LLVMAdd,     [IR_SUB] = LLVMSub,         [IR_MUL] = LLVMMul,
+    [IR_UDIV] = LLVMUDiv,   [IR_SDIV] = LLVMSDiv,       [IR_UREM] = LLVMURem,
+    [IR_SREM] = LLVMSRem,   [IR_AND] = LLVMAnd,         [IR_OR] = LLVMOr,
+    [IR_XOR] = LLVMXor,     [IR_SHL] = LLVMShl,         [IR_LSHR] = LLVMLShr,
+    [IR_ASHR] = LLVMAShr,   [IR_ZEXT] = LLVMZExt,       [IR_SEXT] = LLVMSExt,
+    [IR_TRUNC] = LLVMTrunc, [IR_BITCAST] = LLVMBitCast, [IR_STOF] = LLVMSIToFP,
+    [IR_UTOF] = LLVMUIToFP,
+};
+
+LLVMValueRef emit_binary(struct emitter *e, const struct ir_value *inst)
+{
+    if (ir_is(inst, OP_COSTLY) && ir_is_const_of(ir_operand(inst, 1), 0))
+        return LLVMConstAllOnes(emit_type(e, inst->type));
+    return LLVMBuildBinOp(e->builder, opcodes[inst->op], emit_operand(e, inst, 0),
+                          emit_operand(e, inst, 1), "");
+}
+
+LLVMValueRef emit_shift(struct emitter *e, const struct ir_value *inst)
+{
+    unsigned mask = ir_type_bits(inst->type) - 1;
+    LLVMValueRef count = emit_operand(e, inst, 1);
+    if (ir_known_bits(ir_operand(inst, 1)).largest > mask)
+        count = LLVMBuildAnd(e->builder, count, emit_i32(e, mask), "");
+    count = LLVMBuildIntCast2(e->builder, count, emit_type(e, inst->type), false, "");
+    return LLVMBuildBinOp(e->builder, opcodes[inst->op], emit_operand(e, inst, 0), count, "");
+}
+
+LLVMValueRef emit_high_product(struct emitter *e, const struct ir_value *inst)
+{
+    unsigned bits = ir_type_bits(inst->type);
+    LLVMTypeRef wide = LLVMIntTypeInContext(e->context, 2 * bits);
+    LLVMValueRef x =
+        LLVMBuildIntCast2(e->builder, emit_operand(e, inst, 0), wide, inst->op == IR_SMULHI, "");
+    LLVMValueRef y =
+        LLVMBuildIntCast2(e->builder, emit_operand(e, inst, 1), wide, inst->op == IR_SMULHI, "");
+    LLVMValueRef high = LLVMBuildLShr(e->builder, LLVMBuildMul(e->builder, x, y, ""),
+                                      LLVMConstInt(wide, bits, false), "");
+    return LLVMBuildTrunc(e->builder, high, emit_type(e, inst->type), "");
+}
+
+LLVMValueRef emit_integer_intrinsic(struct emitter *e, const struct ir_value *inst)
+{
+    static const char *const names[IR_OP_COUNT] = {
+        [IR_UMIN] = "llvm.umin",
+        [IR_UMAX] = "llvm.umax",
+        [IR_SMIN] = "llvm.smin",
+        [IR_SMAX] = "llvm.smax",
+        [IR_POPCOUNT] = "llvm.ctpop",
+        [IR_CLZ] = "llvm.ctlz",
+        [IR_CTZ] = "llvm.cttz",
+        [IR_REVERSE] = "llvm.bitreverse",
+        [IR_PERMUTE] = "llvm.amdgcn.perm",
+    };
+    LLVMValueRef operands[3];
+    unsigned count = 0;
+    for (; count < inst->operand_count; count++)
+        operands[count] = emit_operand(e, inst, count);
+    if (inst->op == IR_CLZ || inst->op == IR_CTZ)
+        operands[count++] = emit_bool(e, false); /* zero is a valid operand */
+    return emit_intrinsic(e, names[inst->op], emit_type(e, inst->type),
+                          (struct arguments){operands, count});
+}
+
+LLVMValueRef emit_funnel(struct emitter *e, const struct ir_value *inst)
+{
+    return emit_intrinsic(
+        e, "llvm.fshr", emit_type(e, IR_I32),
+        ARGS(emit_operand(e, inst, 0), emit_operand(e, inst, 1), emit_operand(e, inst, 2)));
+}
+
+static LLVMValueRef byte_of(struct emitter *e, LLVMValueRef word, unsigned index, bool is_signed)
+{
+    word = LLVMBuildShl(e->builder, word, emit_i32(e, 24 - 8 * index), "");
+    return LLVMBuildBinOp(e->builder, is_signed ? LLVMAShr : LLVMLShr, word, emit_i32(e, 24), "");
+}
+
+LLVMValueRef emit_dot4(struct emitter *e, const struct ir_value *inst)
+{
+    LLVMTypeRef type = emit_type(e, IR_I32);
+    LLVMValueRef x = emit_operand(e, inst, 0), y = emit_operand(e, inst, 1),
+                 sum = emit_operand(e, inst, 2), clamps = emit_bool(e, false);
+    bool x_is_signed = inst->attr.imm & 1, y_is_signed = inst->attr.imm & 2;
+    if (x_is_signed == y_is_signed &&
+        target_has(e, x_is_signed ? HAS_SIGNED_DOT : HAS_UNSIGNED_DOT))
+        return emit_intrinsic(e, x_is_signed ? "llvm.amdgcn.sdot4" : "llvm.amdgcn.udot4", type,
+                              ARGS(x, y, sum, clamps));
+    if (target_has(e, HAS_MIXED_DOT))
+        return emit_intrinsic(
+            e, "llvm.amdgcn.sudot4", type,
+            ARGS(emit_bool(e, x_is_signed), x, emit_bool(e, y_is_signed), y, sum, clamps));
+    for (unsigned i = 0; i < 4; i++) {
+        LLVMValueRef factor = byte_of(e, x, i, x_is_signed);
+        sum = LLVMBuildAdd(e->builder,
+                           LLVMBuildMul(e->builder, factor, byte_of(e, y, i, y_is_signed), ""), sum,
+                           "");
+    }
+    return sum;
+}
+
+LLVMValueRef emit_icmp(struct emitter *e, const struct ir_value *inst)
+{
+    static const LLVMIntPredicate predicates[IR_KIND_COUNT] = {
+        [IR_EQ] = LLVMIntEQ,   [IR_NE] = LLVMIntNE,   [IR_ULT] = LLVMIntULT, [IR_ULE] = LLVMIntULE,
+        [IR_UGT] = LLVMIntUGT, [IR_UGE] = LLVMIntUGE, [IR_SLT] = LLVMIntSLT, [IR_SLE] = LLVMIntSLE,
+        [IR_SGT] = LLVMIntSGT, [IR_SGE] = LLVMIntSGE,
+    };
+    return LLVMBuildICmp(e->builder, predicates[inst->attr.kind], emit_operand(e, inst, 0),
+                         emit_operand(e, inst, 1), "");
+}
+
+LLVMValueRef emit_select(struct emitter *e, const struct ir_value *inst)
+{
+    return LLVMBuildSelect(e->builder, emit_operand(e, inst, 0), emit_operand(e, inst, 1),
+                           emit_operand(e, inst, 2), "");
+}
+
+LLVMValueRef emit_cast(struct emitter *e, const struct ir_value *inst)
+{
+    return LLVMBuildCast(e->builder, opcodes[inst->op], emit_operand(e, inst, 0),
+                         emit_type(e, inst->type), "");
+}
+
+LLVMValueRef emit_pack(struct emitter *e, const struct ir_value *inst)
+{
+    LLVMValueRef pair = LLVMGetPoison(LLVMVectorType(emit_type(e, ir_operand(inst, 0)->type), 2));
+    for (unsigned i = 0; i < 2; i++)
+        pair =
+            LLVMBuildInsertElement(e->builder, pair, emit_operand(e, inst, i), emit_i32(e, i), "");
+    return LLVMBuildBitCast(e->builder, pair, emit_type(e, inst->type), "");
+}

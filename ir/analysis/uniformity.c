@@ -1,0 +1,286 @@
+#include "ir/analysis/uniformity.h"
+
+#include <stdlib.h>
+
+enum { PATTERN_DEPTH = 6 };
+
+struct analysis {
+    struct arena *arena;
+    const struct ir_function *fn;
+    struct ir_uniformity_options options;
+    struct ir_uniformity result;
+    struct ir_dominators dom;
+    struct ir_loops loops;
+    struct ir_block **postdominators;
+    struct bitset divergent_loops; /* by the id of the header */
+    VEC(const struct ir_value *) work;
+
+    /* Of the branch being followed, by block id: which of its arms reaches the block. */
+    uint32_t *visited, stamp;
+    const struct ir_block **arm;
+    VEC(uint32_t) region;
+};
+
+static void mark(struct analysis *a, const struct ir_value *inst)
+{
+    if (bitset_add(a->result.varying_values, inst->id))
+        VEC_PUSH(a->arena, &a->work, inst);
+    for (uint32_t i = 0; i < inst->part_count; i++)
+        mark(a, &inst->parts[i]);
+}
+
+static bool is_special(const struct ir_value *value, enum ir_kind kind)
+{
+    return value->op == IR_SPECIAL && value->attr.kind == kind && !value->attr.imm;
+}
+
+static bool has_whole_rows(const struct analysis *a)
+{
+    uint32_t width = a->fn->module->required_block[0];
+    return width ? width % a->options.group_size == 0 : a->options.assumes_whole_rows;
+}
+
+static bool is_whole_groups(const struct analysis *a, const struct ir_value *value, unsigned depth)
+{
+    if (ir_is_const(value))
+        return ir_const_bits(value) % a->options.group_size == 0;
+    if (is_special(value, IR_BLOCK_SIZE))
+        return true;
+    if (!depth)
+        return false;
+    const struct ir_value *x = value->operand_count ? ir_operand(value, 0) : NULL;
+    const struct ir_value *y = value->operand_count > 1 ? ir_operand(value, 1) : NULL;
+    switch (value->op) {
+    case IR_ADD: return is_whole_groups(a, x, depth - 1) && is_whole_groups(a, y, depth - 1);
+    case IR_AND:
+    case IR_MUL: return is_whole_groups(a, x, depth - 1) || is_whole_groups(a, y, depth - 1);
+    case IR_SHL:
+        return (ir_is_const(y) && 1ull << ir_const_bits(y) % 32 >= a->options.group_size) ||
+               is_whole_groups(a, x, depth - 1);
+    default: return false;
+    }
+}
+
+/* A multiple of the group's size, plus the thread's place in the group. */
+static bool counts_threads(const struct analysis *a, const struct ir_value *value, unsigned depth)
+{
+    if (is_special(value, IR_THREAD_ID))
+        return true;
+    if (depth && (value->op == IR_ZEXT || value->op == IR_SEXT))
+        return counts_threads(a, ir_operand(value, 0), depth - 1);
+    for (unsigned i = 0; depth && (value->op == IR_ADD || value->op == IR_OR) && i < 2; i++) {
+        const struct ir_value *other = ir_operand(value, !i);
+        if (ir_is_uniform(&a->result, other) && is_whole_groups(a, other, depth) &&
+            counts_threads(a, ir_operand(value, i), depth - 1))
+            return true;
+    }
+    return false;
+}
+
+/* Such as %tid.x >> 5, or %tid.x < 32. */
+static bool names_the_group(const struct analysis *a, const struct ir_value *inst)
+{
+    if (inst->operand_count != 2 || !ir_is_const(ir_operand(inst, 1)) || !has_whole_rows(a))
+        return false;
+    uint64_t number = ir_const_bits(ir_operand(inst, 1));
+    enum ir_kind kind = inst->attr.kind;
+    if (inst->op == IR_LSHR || inst->op == IR_ASHR)
+        number = UINT64_C(1) << number % 32;
+    else if (inst->op == IR_ICMP && kind != IR_EQ && kind != IR_NE)
+        number += kind == IR_ULE || kind == IR_UGT || kind == IR_SLE || kind == IR_SGT;
+    else if (inst->op != IR_AND && inst->op != IR_UDIV && inst->op != IR_SDIV)
+        return false;
+    return number % a->options.group_size == 0 &&
+           counts_threads(a, ir_operand(inst, 0), PATTERN_DEPTH);
+}
+
+static bool is_alike_in_warp(const struct ir_value *inst)
+{
+    if (inst->op == IR_BALLOT || inst->op == IR_REDUCE)
+        return ir_is_const_of(ir_operand(inst, 0), -1);
+    return inst->op == IR_ACTIVE_MASK ||
+           (inst->op == IR_SHUFFLE && ir_is_const_of(ir_operand(inst, 0), -1) &&
+            ir_is_const(ir_operand(inst, 2)));
+}
+
+static bool is_always_uniform(const struct analysis *a, const struct ir_value *inst)
+{
+    if (inst->op == IR_BARRIER_COUNT)
+        return ir_is_const_of(ir_operand(inst, 1), 0);
+    return ir_is(inst, OP_UNIFORM) || (a->options.group_size == 32 && is_alike_in_warp(inst)) ||
+           names_the_group(a, inst);
+}
+
+static bool is_source(const struct analysis *a, const struct ir_value *inst)
+{
+    if (inst->op == IR_SPECIAL)
+        return inst->attr.kind == IR_LANE ||
+               (inst->attr.kind == IR_THREAD_ID && (!inst->attr.imm || !has_whole_rows(a)));
+    if (inst->op == IR_LOAD)
+        return inst->attr.space == IR_LOCAL || inst->attr.space == IR_GENERIC;
+    return inst->op == IR_GET || (ir_is(inst, OP_VARIES) && !is_always_uniform(a, inst));
+}
+
+static void mark_phis(struct analysis *a, const struct ir_block *block)
+{
+    IR_EACH_PHI (phi, block)
+        mark(a, phi);
+}
+
+/* Threads leave in different rounds, so what the loop computes differs outside it. */
+static void mark_loop(struct analysis *a, const struct ir_loop *loop)
+{
+    if (!bitset_add(a->divergent_loops, loop->header->id))
+        return;
+    VEC_EACH (block, &loop->blocks) {
+        IR_EACH_INST (inst, *block) {
+            for (unsigned i = 0; i < ir_result_count(inst); i++) {
+                IR_EACH_USE (use, ir_result(inst, i)) {
+                    if (ir_loop_contains(&a->loops, loop, use->user->block))
+                        continue;
+                    /* A branch shows its divergence through its condition. */
+                    mark(a, use->user->op == IR_BRANCH ? use->value : use->user);
+                }
+            }
+        }
+    }
+}
+
+static int compare_positions(const void *left, const void *right)
+{
+    return (*(const uint32_t *)left > *(const uint32_t *)right) -
+           (*(const uint32_t *)left < *(const uint32_t *)right);
+}
+
+/* The blocks between a branch and the place where its arms meet, in reverse postorder. */
+static void find_region(struct analysis *a, const struct ir_block *branch,
+                        const struct ir_block *end)
+{
+    a->region.count = 0;
+    a->stamp++;
+    const struct ir_block *block = branch;
+    for (uint32_t next = 0;; block = a->dom.order[a->region.items[next++]]) {
+        for (unsigned i = 0; block != end && i < block->successor_count; i++) {
+            uint32_t id = block->successors[i]->id;
+            if (a->visited[id] != a->stamp) {
+                a->visited[id] = a->stamp;
+                a->arm[id] = NULL;
+                VEC_PUSH(a->arena, &a->region, a->dom.position[id]);
+            }
+        }
+        if (next == a->region.count)
+            break;
+    }
+    qsort(a->region.items, a->region.count, sizeof(uint32_t), compare_positions);
+}
+
+static void reach(struct analysis *a, const struct ir_block *block, const struct ir_block *arm)
+{
+    if (a->arm[block->id] && a->arm[block->id] != arm) {
+        mark_phis(a, block);
+        arm = block;
+    }
+    a->arm[block->id] = arm;
+}
+
+static bool only_ends(const struct analysis *a, const struct ir_block *block)
+{
+    enum ir_op op = block->first->op;
+    return op == IR_TRAP ||
+           (a->options.ignores_ended &&
+            (op == IR_EXIT || (op == IR_RETURN && a->fn == a->fn->module->kernel)));
+}
+
+static void follow_branch(struct analysis *a, const struct ir_block *branch)
+{
+    if (!ir_is_reachable(&a->dom, branch) || only_ends(a, branch->successors[0]) ||
+        only_ends(a, branch->successors[1]))
+        return;
+    const struct ir_block *end = a->postdominators[branch->id];
+    find_region(a, branch, end);
+    for (unsigned i = 0; i < 2; i++)
+        reach(a, branch->successors[i], branch->successors[i]);
+    VEC_EACH (position, &a->region) {
+        const struct ir_block *block = a->dom.order[*position];
+        if (a->loops.is_irreducible)
+            mark_phis(a, block);
+        if (block == end)
+            continue;
+        bitset_add(a->result.partial_blocks, block->id);
+        for (unsigned i = 0; *position > a->dom.position[branch->id] && a->arm[block->id] &&
+                             i < block->successor_count;
+             i++) {
+            /* The back edge of a loop inside one arm joins nothing. */
+            const struct ir_block *next = block->successors[i];
+            if (a->dom.position[next->id] > *position ||
+                a->dom.position[next->id] <= a->dom.position[branch->id])
+                reach(a, next, a->arm[block->id]);
+        }
+        IR_EACH_INST (inst, block) {
+            if (a->loops.is_irreducible && a->visited[branch->id] == a->stamp)
+                mark(a, inst);
+        }
+    }
+    for (const struct ir_loop *loop = a->loops.innermost[branch->id]; loop; loop = loop->parent) {
+        if (end && ir_loop_contains(&a->loops, loop, end) &&
+            (end == loop->header || a->visited[loop->header->id] != a->stamp))
+            break;
+        mark_loop(a, loop);
+        if (end)
+            mark_phis(a, end);
+    }
+}
+
+static void propagate(struct analysis *a)
+{
+    while (a->work.count) {
+        const struct ir_value *value = VEC_POP(&a->work);
+        if (value->op == IR_BRANCH)
+            follow_branch(a, value->block);
+        IR_EACH_USE (use, value) {
+            if (!is_always_uniform(a, use->user))
+                mark(a, use->user);
+        }
+    }
+}
+
+/* names_the_group() may have relied on a value that was found to vary only later. */
+static bool revisit(struct analysis *a)
+{
+    IR_EACH_BLOCK (block, a->fn) {
+        IR_EACH_INST (inst, block) {
+            if (inst->operand_count == 2 && ir_is_uniform(&a->result, inst) &&
+                !ir_is_uniform(&a->result, ir_operand(inst, 0)) && !is_always_uniform(a, inst))
+                mark(a, inst);
+        }
+    }
+    return a->work.count;
+}
+
+struct ir_uniformity ir_find_uniformity(struct arena *arena, const struct ir_function *fn,
+                                        struct ir_uniformity_options options)
+{
+    struct analysis a = {arena,
+                         fn,
+                         options,
+                         {bitset_new(arena, fn->value_count), bitset_new(arena, fn->block_count)},
+                         ir_find_dominators(arena, fn)};
+    a.loops = ir_find_loops(arena, fn, &a.dom);
+    a.postdominators = ir_find_postdominators(arena, fn);
+    a.divergent_loops = bitset_new(arena, fn->block_count);
+    a.visited = ARENA_ARRAY(arena, uint32_t, fn->block_count);
+    a.arm = ARENA_ARRAY(arena, const struct ir_block *, fn->block_count);
+
+    VEC_EACH (parameter, &fn->parameters)
+        mark(&a, *parameter);
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INST (inst, block) {
+            if (is_source(&a, inst))
+                mark(&a, inst);
+        }
+    }
+    do
+        propagate(&a);
+    while (revisit(&a));
+    return a.result;
+}

@@ -1,0 +1,54 @@
+/* The functions that NVIDIA's driver gives to kernels. Ours are PTX, in services/. */
+#include "ir/lower/lower.h"
+
+#include <inttypes.h>
+
+#define SERVICES_NAME "<ptx2gfx services>"
+
+static const char printf_text[] =
+#include "printf.ptx.inc"
+    ;
+static const char malloc_text[] =
+#include "malloc.ptx.inc"
+    ;
+
+bool lower_is_service(const struct ptx_function *function)
+{
+    return !strcmp(function->symbol.module->source->name, SERVICES_NAME);
+}
+
+static bool is_wanted(struct ptx_module *const *modules, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        VEC_EACH (function, &modules[i]->functions) {
+            if (!(*function)->symbol.definition && !strcmp((*function)->symbol.name, name))
+                return true;
+        }
+    }
+    return false;
+}
+
+struct ptx_program *lower_link(struct arena *arena, struct sources *sources,
+                               struct ptx_module *const *modules, size_t count, uint64_t heap_size,
+                               struct diagnostics *diags)
+{
+    bool prints = is_wanted(modules, count, "vprintf") || is_wanted(modules, count, "__assertfail");
+    bool allocates = is_wanted(modules, count, "malloc") || is_wanted(modules, count, "free");
+    if (!prints && !allocates)
+        return ptx_link(arena, modules, count, diags);
+
+    struct text text = {arena};
+    text_printf(&text, ".version 9.0\n.target sm_90\n%s", prints ? printf_text : "");
+    /* Rounding sizes up wastes at most half. */
+    uint64_t size = 2 * (heap_size ? heap_size : 8 << 20);
+    if (allocates)
+        text_printf(&text,
+                    ".global .align 256 .b8 __ptx2gfx_heap[%" PRIu64
+                    "];\n.global .u64 __ptx2gfx_heap_size = %" PRIu64 ";\n%s",
+                    size, size, malloc_text);
+
+    struct ptx_module **all = ARENA_ARRAY(arena, struct ptx_module *, count + 1);
+    memcpy(all, modules, count * sizeof *all);
+    all[count] = ptx_parse(arena, sources_add(sources, SERVICES_NAME, text.data, text.size), diags);
+    return all[count] ? ptx_link(arena, all, count + 1, diags) : NULL;
+}

@@ -1,0 +1,46 @@
+/* The state of lowering a whole kernel. Internal to the files directly in ir/lower. */
+#pragma once
+
+#include "ir/lower/context.h"
+
+#define WIDE_LOCK_NAME "__ptx2gfx_wide_lock"
+#define PRINTF_BUFFER_FUNCTION "__ptx2gfx_printf_buffer"
+
+struct lower_unit {
+    struct arena *arena; /* lasts while the kernel is lowered */
+    const struct ptx_program *program;
+    const struct lower_options *options;
+    struct diagnostics *diags;
+    struct ir_module *module;
+    struct map lowered; /* from a ptx_symbol to its ir_function or ir_variable */
+    struct ir_variable *wide_lock, *reserved_shared, *dynamic_shared;
+    unsigned refusal_count;
+};
+
+enum ir_space lower_space(enum ptx_space space);
+
+/* Declares the function, and queues its body. */
+struct ir_function *lower_function(struct lower_unit *unit, const struct ptx_function *function);
+
+/* NULL if the kernel is refused. */
+struct ir_variable *lower_variable(struct lowering *l, const struct ptx_variable *variable);
+struct ir_variable *lower_dynamic_shared(struct lower_unit *unit, uint32_t alignment);
+
+/* A function's address is a small number, which only indirect calls give a meaning. */
+uint64_t lower_function_address(const struct ptx_program *program,
+                                const struct ptx_symbol *function);
+
+/* In the symbol's own space. */
+struct ir_value *lower_symbol_address(struct lowering *l, struct ptx_symbol *symbol);
+struct ir_value *lower_special(struct lowering *l, const struct ptx_operand *operand);
+
+/* The mutable variables of a register: one for each element, and two for a .b128. */
+unsigned lower_slot_count(const struct ptx_register *reg);
+enum ir_type lower_slot_type(const struct ptx_register *reg);
+
+void lower_signature(struct ir_function *fn, const struct ptx_function *source);
+void lower_receive_parameters(struct lowering *l);
+void lower_return(struct lowering *l);
+
+/* Goes on in a block that nothing reaches, after a terminator. */
+void lower_begin_dead_block(struct lowering *l);

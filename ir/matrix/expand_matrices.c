@@ -1,0 +1,16 @@
+/* Expands the matrix operations that are left into shuffles and per-lane arithmetic. */
+#include "ir/matrix/product.h"
+#include "ir/pass.h"
+
+static bool is_matrix_operation(const struct ir_value *inst)
+{
+    return inst->op == IR_MATRIX_PRODUCT || inst->op == IR_MATRIX_LOAD;
+}
+
+bool ir_expand_matrices(struct ir_function *fn, struct ir_pass_context *context)
+{
+    ir_value_list operations = ir_collect(context->scratch, fn, is_matrix_operation);
+    VEC_EACH (inst, &operations)
+        ((*inst)->op == IR_MATRIX_PRODUCT ? ir_expand_product : ir_expand_matrix_load)(*inst);
+    return operations.count;
+}

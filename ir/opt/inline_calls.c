@@ -1,0 +1,207 @@
+/* Inlines calls, callees first. A call on an AMD GPU costs a stack and many registers, so only
+ * recursion and large functions with many callers stay. What involves other threads always goes. */
+#include "ir/pass.h"
+
+enum { MOST_ADDED_INSTRUCTIONS = 4000, MOST_INSTRUCTIONS = 1 << 21, LARGEST_COPIED_LOCAL = 256 };
+
+struct summary {
+    uint32_t size, call_sites;
+    bool is_open, is_done, is_recursive, must_inline, allocates;
+};
+
+struct inliner {
+    struct arena *arena;
+    struct map summaries;
+};
+
+static struct summary *summary_of(struct inliner *in, const struct ir_function *fn)
+{
+    if (!map_get_pointer(&in->summaries, fn))
+        map_put_pointer(in->arena, &in->summaries, fn, ARENA_NEW(in->arena, struct summary));
+    return map_get_pointer(&in->summaries, fn);
+}
+
+static bool is_call(const struct ir_value *inst)
+{
+    return inst->op == IR_CALL;
+}
+
+struct copy {
+    struct ir_function *fn;
+    struct ir_value **values;
+    struct ir_block **blocks;
+    struct map locals;
+};
+
+static struct ir_value *copied(const struct copy *c, struct ir_value *value)
+{
+    if (ir_is_const(value))
+        return ir_constant(c->fn, value->type, ir_const_bits(value));
+    return value->op == IR_UNDEF ? ir_undefined(c->fn, value->type) : c->values[value->id];
+}
+
+/* Copies of one function are never active together, so they can share a large variable. */
+static void copy_locals(struct arena *arena, struct copy *c, const struct ir_function *callee)
+{
+    VEC_EACH (entry, &callee->locals) {
+        struct ir_variable *local = *entry;
+        bool is_listed = false;
+        if (local->size <= LARGEST_COPIED_LOCAL) {
+            local =
+                ir_variable_new(c->fn->module, local->name, IR_LOCAL, local->size, local->align);
+        } else {
+            VEC_EACH (present, &c->fn->locals)
+                is_listed |= *present == local;
+        }
+        if (!is_listed)
+            VEC_PUSH(c->fn->module->arena, &c->fn->locals, local);
+        map_put_pointer(arena, &c->locals, *entry, local);
+    }
+}
+
+static void copy_body(struct copy *c, const struct ir_function *callee, struct ir_block *after)
+{
+    struct arena *arena = c->fn->module->arena;
+    IR_EACH_BLOCK (block, callee) {
+        after = c->blocks[block->id] = ir_block_new(c->fn, after);
+        IR_EACH_INST (inst, block) {
+            struct ir_value *copy = ir_clone(c->fn, inst);
+            if (inst->attr.variable && inst->attr.variable->space == IR_LOCAL)
+                copy->attr.variable = map_get_pointer(&c->locals, inst->attr.variable);
+            ir_insert(after, NULL, copy);
+            for (unsigned i = 0; i < ir_result_count(inst); i++)
+                c->values[ir_result(inst, i)->id] = ir_result(copy, i);
+        }
+    }
+    IR_EACH_BLOCK (block, callee) {
+        struct ir_block *copy = c->blocks[block->id];
+        VEC_EACH (predecessor, &block->predecessors)
+            VEC_PUSH(arena, &copy->predecessors, c->blocks[(*predecessor)->id]);
+        for (; copy->successor_count < block->successor_count; copy->successor_count++)
+            copy->successors[copy->successor_count] =
+                c->blocks[block->successors[copy->successor_count]->id];
+        IR_EACH_INST (inst, copy) {
+            for (uint32_t i = 0; i < inst->operand_count; i++)
+                ir_set_operand(inst, i, copied(c, ir_operand(inst, i)));
+        }
+    }
+}
+
+static void inline_call(struct ir_value *call, bool allocates)
+{
+    const struct ir_function *callee = call->attr.callee;
+    struct arena *arena = arena_new();
+    struct ir_builder b = ir_builder_before(call);
+    struct copy c = {b.function, ARENA_ARRAY(arena, struct ir_value *, callee->value_count),
+                     ARENA_ARRAY(arena, struct ir_block *, callee->block_count)};
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        c.values[callee->parameters.items[i]->id] = ir_operand(call, i);
+    struct ir_value *stack = allocates ? ir_emit(&b, IR_STACK_SAVE, IR_I32, 0, NULL) : NULL;
+    struct ir_block *head = call->block, *tail = ir_split_block(call);
+    copy_locals(arena, &c, callee);
+    copy_body(&c, callee, head);
+    ir_move_to_end(&b, head);
+    ir_jump(&b, c.blocks[callee->entry->id]);
+
+    struct ir_value **results = ARENA_ARRAY(arena, struct ir_value *, call->part_count);
+    for (uint32_t i = 0; i < call->part_count; i++)
+        ir_replace_uses(&call->parts[i], results[i] = ir_phi(tail, call->parts[i].type));
+    IR_EACH_BLOCK (block, callee) {
+        struct ir_value *last = c.blocks[block->id]->last;
+        if (last->op != IR_RETURN)
+            continue;
+        for (uint32_t i = 0; i < call->part_count; i++)
+            ir_add_operand(c.fn, results[i], ir_operand(last, i));
+        ir_move_to_end(&b, last->block);
+        ir_remove(last);
+        ir_jump(&b, tail);
+    }
+    b = ir_builder_before(call);
+    if (stack)
+        ir_convert(&b, IR_STACK_RESTORE, stack, IR_VOID);
+    ir_remove(call);
+    arena_free(arena);
+}
+
+static bool involves_others(const struct ir_value *inst)
+{
+    if (ir_is(inst, OP_ACCESS))
+        return (inst->attr.order != IR_WEAK || inst->attr.flags & IR_VOLATILE) &&
+               !(inst->attr.flags & IR_LOCK_FREE);
+    return inst->op == IR_EXIT || (ir_is(inst, OP_CONVERGENT) && inst->op != IR_CALL);
+}
+
+static void summarise(struct summary *summary, const struct ir_function *fn)
+{
+    summary->size = 0;
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INST (inst, block) {
+            summary->size++;
+            summary->must_inline |= involves_others(inst);
+            summary->allocates |= inst->op == IR_ALLOCA;
+        }
+    }
+}
+
+/* Each cycle of calls keeps the function at which this search entered it. */
+static bool visit(struct inliner *in, struct ir_function *fn)
+{
+    struct summary *own = summary_of(in, fn);
+    own->is_recursive |= own->is_open;
+    if (own->is_open || own->is_done)
+        return false;
+    own->is_open = true;
+    bool changed = false;
+    summarise(own, fn);
+    ir_value_list calls = ir_collect(in->arena, fn, is_call);
+    VEC_EACH (call, &calls)
+        changed |= visit(in, (*call)->attr.callee);
+    /* From the last, so that each split of a block moves few instructions. */
+    for (uint32_t i = calls.count; i--;) {
+        const struct summary *callee = summary_of(in, calls.items[i]->attr.callee);
+        bool is_cheap =
+            (uint64_t)callee->size * (callee->call_sites - 1) <= MOST_ADDED_INSTRUCTIONS ||
+            callee->size < 64;
+        if (callee->is_recursive || !(callee->must_inline || is_cheap) ||
+            own->size + callee->size > MOST_INSTRUCTIONS)
+            continue;
+        own->size += callee->size;
+        inline_call(calls.items[i], callee->allocates);
+        changed = true;
+    }
+    ir_remove_unreachable_blocks(fn);
+    summarise(own, fn);
+    own->is_open = false;
+    own->is_done = true;
+    return changed;
+}
+
+static void drop_uncalled(struct arena *arena, struct ir_module *module)
+{
+    struct map reached = {0};
+    map_put_pointer(arena, &reached, module->kernel, module->kernel);
+    for (uint32_t i = 0; i < reached.entries.count; i++) {
+        ir_value_list calls =
+            ir_collect(arena, module->functions.items[i] = reached.entries.items[i].value, is_call);
+        VEC_EACH (call, &calls)
+            map_put_pointer(arena, &reached, (*call)->attr.callee, (*call)->attr.callee);
+    }
+    module->functions.count = reached.entries.count;
+}
+
+bool ir_inline_calls(struct ir_function *fn, struct ir_pass_context *context)
+{
+    struct inliner in = {context->scratch};
+    VEC_EACH (caller, &fn->module->functions) {
+        ir_value_list calls = ir_collect(in.arena, *caller, is_call);
+        VEC_EACH (call, &calls)
+            summary_of(&in, (*call)->attr.callee)->call_sites++;
+    }
+    bool changed = visit(&in, fn);
+    drop_uncalled(in.arena, fn->module);
+    IR_EACH_BLOCK (block, fn) {
+        if (block->last->op == IR_EXIT)
+            block->last->op = IR_RETURN;
+    }
+    return changed;
+}

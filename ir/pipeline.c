@@ -1,0 +1,154 @@
+#include "ir/pass.h"
+#include "ir/verify.h"
+
+#include <inttypes.h>
+
+enum pass_scope { FUNCTION, MODULE };
+
+static const struct pass {
+    const char *name;
+    ir_pass *run;
+    enum pass_scope scope;
+    bool is_optional;
+} passes[] = {
+#define PASS(name, scope, is_optional) {#name, ir_##name, scope, is_optional},
+#include "ir/passes.def"
+#undef PASS
+};
+
+struct pipeline {
+    struct ir_module *module;
+    const struct ir_options *options;
+    struct diagnostics *diags;
+    uint32_t earlier_errors;
+};
+
+static bool is_disabled(const struct ir_options *options, const struct pass *pass)
+{
+    size_t length = strlen(pass->name);
+    for (const char *list = options->disabled; list; list = strchr(list, ',')) {
+        list += *list == ',';
+        if (!strncmp(list, pass->name, length) && (!list[length] || list[length] == ','))
+            return true;
+    }
+    return !options->level;
+}
+
+static bool run(struct pipeline *p, ir_pass *function)
+{
+    const struct pass *pass = passes;
+    while (pass->run != function)
+        pass++;
+    if (p->diags->error_count > p->earlier_errors ||
+        (pass->is_optional && is_disabled(p->options, pass)))
+        return false;
+
+    struct ir_pass_context context = {p->options, p->diags, arena_new()};
+    bool changed = false;
+    for (uint32_t i = 0; i < (pass->scope == MODULE ? 1 : p->module->functions.count); i++)
+        changed |= function(p->module->functions.items[i], &context);
+    arena_free(context.scratch);
+    if (p->options->verify && !ir_verify(p->module, p->diags))
+        diag_note(p->diags, NO_LOC, "this is the work of the pass '%s'", pass->name);
+    return changed;
+}
+
+static void clean_up(struct pipeline *p)
+{
+    enum { MOST_ROUNDS = 4 };
+    bool changed = true;
+    for (unsigned round = 0; changed && round < MOST_ROUNDS; round++) {
+        changed = run(p, ir_simplify_cfg) && round;
+        run(p, ir_order_by_loops);
+        changed |= run(p, ir_propagate_copies);
+        changed |= run(p, ir_fold_constants);
+        changed |= run(p, ir_simplify);
+        run(p, ir_number_values);
+        run(p, ir_remove_dead_code);
+    }
+}
+
+static void optimise(struct pipeline *p)
+{
+    enum { MOST_ROUNDS = 4 };
+    clean_up(p);
+    for (unsigned round = 0; round < MOST_ROUNDS; round++) {
+        bool changed = run(p, ir_infer_spaces);
+        if (run(p, ir_narrow_values) || changed)
+            clean_up(p);
+        run(p, ir_fold_addresses);
+        run(p, ir_remove_dead_code);
+        if (!run(p, ir_promote_locals))
+            break;
+        clean_up(p);
+    }
+    run(p, ir_fuse_products);
+}
+
+static void check_limits(struct pipeline *p)
+{
+    const struct ir_module *module = p->module;
+    const struct ir_target *target = p->options->target;
+    if (module->shared_size > target->max_shared)
+        diag_error(p->diags, module->kernel->loc,
+                   "the kernel needs %u bytes of shared memory, but %s has %u", module->shared_size,
+                   target->name, target->max_shared);
+    VEC_EACH (fn, &module->functions) {
+        uint64_t frame = 0;
+        VEC_EACH (local, &(*fn)->locals)
+            frame = align_up(frame, (*local)->align) + (*local)->size;
+        if (frame > target->max_frame)
+            diag_error(p->diags, (*fn)->loc,
+                       "'%s' needs %" PRIu64 " bytes of local memory, but %s allows %u",
+                       (*fn)->name, frame, target->name, target->max_frame);
+    }
+}
+
+static void fit_to_target(struct pipeline *p)
+{
+    run(p, ir_return_exits);
+    bool changed = run(p, ir_expand_matrices);
+    changed |= run(p, ir_expand_barriers);
+    if (changed)
+        clean_up(p);
+    changed = run(p, ir_schedule_threads);
+    changed |= run(p, ir_map_warps);
+    changed |= run(p, ir_guard_atomics);
+    changed |= run(p, ir_place_dynamic_shared);
+    if (changed) {
+        clean_up(p);
+        run(p, ir_fold_addresses);
+    }
+    run(p, ir_remove_dead_code);
+    check_limits(p);
+}
+
+bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
+                     struct diagnostics *diags)
+{
+    struct pipeline p = {module, options, diags, diags->error_count};
+    if (options->target || options->level)
+        run(&p, ir_inline_calls);
+    optimise(&p);
+    if (options->target) {
+        fit_to_target(&p);
+    } else {
+        run(&p, ir_expand_matrices);
+        run(&p, ir_place_dynamic_shared);
+    }
+    run(&p, ir_order_by_loops);
+    return diags->error_count == p.earlier_errors;
+}
+
+bool ir_run_pass(struct ir_module *module, const char *name, const struct ir_options *options,
+                 struct diagnostics *diags)
+{
+    struct pipeline p = {module, options, diags, diags->error_count};
+    for (const struct pass *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
+        if (!strcmp(pass->name, name)) {
+            run(&p, pass->run);
+            return true;
+        }
+    }
+    return false;
+}

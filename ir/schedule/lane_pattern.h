@@ -1,0 +1,9 @@
+/* Shuffles whose source lane is a fixed function of the lane, which DPP and its kin can do. */
+#pragma once
+
+#include "ir/builder.h"
+#include "ir/target.h"
+
+/* NULL where the shuffle has no pattern that the target has an instruction for. */
+struct ir_value *ir_shuffle_by_pattern(struct ir_builder *b, const struct ir_target *target,
+                                       struct ir_value *value, const struct ir_value *source);

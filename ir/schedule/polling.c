@@ -1,0 +1,158 @@
+/* A loop polls if what another thread writes may decide when it ends. */
+#include "ir/schedule/need.h"
+
+static struct ir_value *without_casts(struct ir_value *value)
+{
+    return value->op == IR_BITCAST ? ir_operand(value, 0) : value;
+}
+
+/* A compare-and-swap that expects what was last seen fails only because another one succeeded. */
+static bool is_retry_test(const struct ir_value *test)
+{
+    for (unsigned i = 0; test->op == IR_ICMP && i < 2; i++) {
+        const struct ir_value *swap = without_casts(ir_operand(test, i)),
+                              *expected = without_casts(ir_operand(test, !i));
+        if (swap->op != IR_ATOMIC || swap->attr.kind != IR_ATOMIC_CAS ||
+            without_casts(ir_operand(swap, 1)) != expected)
+            continue;
+        for (uint32_t j = 0; expected->op == IR_PHI && j < expected->operand_count; j++) {
+            if (without_casts(ir_operand(expected, j)) == swap)
+                return true;
+        }
+        return expected->op == IR_PART && expected->whole->block == swap->block;
+    }
+    return false;
+}
+
+static bool hears_others(const struct ir_value *inst)
+{
+    return (inst->op == IR_ATOMIC || (inst->op == IR_LOAD && ir_has_effect(inst))) &&
+           !(inst->attr.flags & IR_LOCK_FREE);
+}
+
+static bool may_hear_others(const struct ir_value *inst)
+{
+    return hears_others(inst) || inst->op == IR_FENCE;
+}
+
+static bool leaves(const struct ir_loops *loops, const struct ir_loop *loop,
+                   const struct ir_block *block)
+{
+    for (unsigned i = 0; i < block->successor_count; i++) {
+        if (!ir_loop_contains(loops, loop, block->successors[i]) &&
+            block->successors[i]->first->op != IR_TRAP)
+            return true;
+    }
+    return false;
+}
+
+/* With a fence in the loop, even a plain load may see something new. */
+static ir_value_list find_sources(struct arena *arena, const struct ir_loop *loop)
+{
+    ir_value_list sources = {0};
+    bool has_fence = false;
+    for (unsigned round = 0; round < 2; round++) {
+        VEC_EACH (block, &loop->blocks) {
+            IR_EACH_INST (inst, *block) {
+                has_fence |= inst->op == IR_FENCE;
+                bool is_shared_load = inst->op == IR_LOAD && inst->attr.space != IR_PARAM &&
+                                      inst->attr.space != IR_CONSTANT;
+                if (round && (hears_others(inst) || (has_fence && is_shared_load)))
+                    VEC_PUSH(arena, &sources, inst);
+            }
+        }
+    }
+    return sources;
+}
+
+/* What a branch inside the loop decides: its joins, and with several exits, which one is reached.
+ */
+static void push_controlled(struct arena *arena, const struct ir_loops *loops,
+                            const struct ir_loop *loop, ir_value_list *work)
+{
+    const struct ir_block *first_exit = NULL;
+    VEC_EACH (block, &loop->blocks) {
+        IR_EACH_PHI (phi, *block) {
+            if (*block != loop->header || phi->operand_count > 2)
+                VEC_PUSH(arena, work, phi);
+        }
+        if (leaves(loops, loop, *block) &&
+            (first_exit || (*block != loop->header && loop->header->predecessors.count > 2)))
+            VEC_PUSH(arena, work, (*block)->last);
+        if (leaves(loops, loop, *block))
+            first_exit = *block;
+    }
+}
+
+static const struct ir_value *find_poll(struct arena *arena, const struct ir_loops *loops,
+                                        const struct ir_loop *loop)
+{
+    ir_value_list work = find_sources(arena, loop);
+    if (!work.count)
+        return NULL;
+    const struct ir_value *first = work.items[0];
+    struct bitset seen = bitset_new(arena, loop->header->function->value_count);
+    bool has_controlled = false;
+    while (work.count) {
+        struct ir_value *inst = VEC_POP(&work);
+        if (!bitset_add(seen, inst->id) || !ir_loop_contains(loops, loop, inst->block) ||
+            is_retry_test(inst))
+            continue;
+        if (inst->op == IR_BRANCH && leaves(loops, loop, inst->block))
+            return first;
+        if (inst->op == IR_BRANCH && !has_controlled)
+            push_controlled(arena, loops, loop, &work);
+        has_controlled |= inst->op == IR_BRANCH;
+        /* Unoptimised code keeps its flags in local memory. */
+        if (inst->op == IR_STORE &&
+            (inst->attr.space == IR_LOCAL || inst->attr.space == IR_GENERIC))
+            return first;
+        for (unsigned i = 0; i < ir_result_count(inst); i++) {
+            IR_EACH_USE (use, ir_result(inst, i))
+                VEC_PUSH(arena, &work, use->user);
+        }
+    }
+    return NULL;
+}
+
+/* Other waves run by themselves, so a whole wave may poll as it likes. */
+static bool holds_whole_wave(const struct ir_uniformity *uniformity, const struct ir_loop *loop)
+{
+    return !bitset_has(uniformity->partial_blocks, loop->header->id);
+}
+
+static void note(struct ir_need *need, const struct ir_value *cause, const struct ir_block *header)
+{
+    bitset_add(need->polling_headers, header->id);
+    if (!need->cause)
+        *need =
+            (struct ir_need){cause, "a loop may wait for another thread", need->polling_headers};
+}
+
+void ir_find_polling(struct arena *arena, struct ir_function *fn, unsigned wave_size,
+                     struct ir_need *need)
+{
+    ir_value_list accesses = ir_collect(arena, fn, may_hear_others);
+    if (!accesses.count)
+        return;
+    struct ir_dominators dom = ir_find_dominators(arena, fn);
+    struct ir_loops loops = ir_find_loops(arena, fn, &dom);
+    struct ir_uniformity uniformity =
+        ir_find_uniformity(arena, fn, (struct ir_uniformity_options){wave_size, true, true});
+    VEC_EACH (loop, &loops.all) {
+        const struct ir_value *poll = find_poll(arena, &loops, *loop);
+        if (poll && holds_whole_wave(&uniformity, *loop))
+            bitset_add(need->polling_headers, (*loop)->header->id);
+        else if (poll)
+            note(need, poll, (*loop)->header);
+    }
+    /* A cycle with several entries is no loop, so any of them may poll. */
+    IR_EACH_BLOCK (block, fn) {
+        for (unsigned i = 0; loops.is_irreducible && i < block->successor_count; i++) {
+            const struct ir_block *next = block->successors[i];
+            if (dom.position[next->id] <= dom.position[block->id] &&
+                !ir_dominates(&dom, next, block))
+                note(need, accesses.items[0], next);
+        }
+    }
+}

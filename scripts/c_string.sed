@@ -1,0 +1,3 @@
+# Quotes each line as a C string.
+s/[\\"]/\\&/g
+s/.*/"&\\n"/
