@@ -3,18 +3,18 @@
  * It offers one CPU agent and one GPU agent for each target, told apart by HSA_AGENT_INFO_NAME.
  * Device addresses are host addresses, but a kernel may touch only what the memory pools handed
  * out, what hsa_amd_memory_lock locked, and the loaded code objects. Any thread may call any
- * function, and each queue runs on its own thread.
+ * function. Ringing a doorbell runs the queue's packets, on all cores, before it returns.
  *
  * A fault stops its queue for good and leaves the completion signal unchanged, as on hardware.
- * Every kind of fault, memory faults too, goes to the callback of hsa_queue_create. A wait on the
- * completion signal then returns early, which HSA allows. */
+ * Every kind of fault, memory faults too, goes to the callback of hsa_queue_create. A wait on a
+ * signal returns at once, which HSA allows. */
 #pragma once
 
 #include <hsa/hsa.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Like dlsym on ROCr: an hsa_* function or one of the emulator_queue_* functions below, or NULL. */
+/* Like dlsym on ROCr: an hsa_* function, or NULL. */
 void *emulator_lookup(const char *name);
 
 /* Totals over all that a queue has run. A dual-issue pair is one instruction. */

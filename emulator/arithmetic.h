@@ -1,0 +1,87 @@
+/* The arithmetic that the tables of scalar and vector instructions are written in. */
+#pragma once
+
+#include "emulator/wave.h"
+
+#include <math.h>
+
+#define I16(x) ((int64_t)(int16_t)(x))
+#define I24(x) sign_extend(x, 24)
+#define U24(x) ((x) & 0xffffff)
+#define I32(x) ((int64_t)(int32_t)(x))
+#define I64(x) ((int64_t)(x))
+
+static inline int64_t smin(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t smax(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t median(int64_t a, int64_t b, int64_t c)
+{
+    return smax(smin(a, b), smin(smax(a, b), c));
+}
+
+static inline uint64_t saturate(int64_t value, unsigned bits, bool is_signed)
+{
+    int64_t largest = (int64_t)low_mask(bits - is_signed);
+    return (uint64_t)median(value, is_signed ? ~largest : 0, largest);
+}
+
+static inline uint64_t leading_zeros(uint64_t a, unsigned bits)
+{
+    return a ? (uint64_t)__builtin_clzll(a) - (64 - bits) : UINT32_MAX;
+}
+
+static inline uint64_t trailing_zeros(uint64_t a)
+{
+    return a ? (uint64_t)__builtin_ctzll(a) : UINT32_MAX;
+}
+
+static inline uint64_t leading_signs(uint64_t a, unsigned bits)
+{
+    return leading_zeros((a >> (bits - 1) & 1 ? ~a : a) & low_mask(bits), bits);
+}
+
+static inline uint64_t signed_field(int64_t value, unsigned first, unsigned count)
+{
+    return count ? (uint64_t)sign_extend((uint64_t)(value >> first), (unsigned)min_u64(count, 64)) : 0;
+}
+
+static inline uint64_t halves(uint64_t low, uint64_t high)
+{
+    return (low & 0xffff) | high << 16;
+}
+
+uint64_t reverse(uint64_t a, unsigned bits);
+uint64_t permute(uint64_t bytes, uint64_t selectors);
+uint64_t bit_operation(unsigned table, uint64_t a, uint64_t b, uint64_t c);
+int64_t dot(uint64_t a, uint64_t b, unsigned bits, bool a_is_signed, bool b_is_signed);
+uint64_t absolute_differences(uint64_t a, uint64_t b, unsigned bits);
+
+/* A comparison is the set of orders for which it holds; -1 for an unknown name. */
+int comparison_named(const char *name, size_t length, bool is_float);
+enum float_order compare(const struct wave *w, char type, bool is_signed, uint64_t a, uint64_t b);
+
+/* In IEEE mode a signalling NaN is not ignored. With `keeps_nan` none is. */
+uint64_t extreme(const struct wave *w, enum float_format format, bool is_max, bool keeps_nan, uint64_t a, uint64_t b);
+uint64_t float_median(const struct wave *w, enum float_format format, uint64_t a, uint64_t b, uint64_t c);
+
+/* The f32 forms flush subnormals in any mode. */
+uint64_t transcendental(enum float_format format, double (*function)(double), uint64_t a);
+double reciprocal(double x);
+double reciprocal_root(double x);
+double sine_of_turns(double x);
+double cosine_of_turns(double x);
+
+uint64_t fraction(enum float_format format, uint64_t a, unsigned mode);
+uint64_t split_float(enum float_format format, uint64_t a, unsigned mode, bool wants_exponent);
+uint64_t convert(const struct wave *w, enum float_format to, enum float_format from, uint64_t a);
+
+uint64_t division_scale(enum float_format format, uint64_t a, uint64_t divisor, uint64_t dividend, uint64_t *rescales);
+uint64_t division_fma(enum float_format format, uint64_t a, uint64_t b, uint64_t c, bool rescales, unsigned mode);
+uint64_t division_fixup(enum float_format format, uint64_t quotient, uint64_t divisor, uint64_t dividend);
