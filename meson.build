@@ -23,6 +23,10 @@ subdir('llvm')
 subdir('support')
 subdir('ptx-parser')
 subdir('ir')
+subdir('codegen-amdgpu')
+subdir('emulator')
+subdir('loader')
+subdir('container')
 subdir('cli')
 
 # Declared here so that the program is build/ptx2gfx.

@@ -1,4 +1,21 @@
-codegen_sources = files()
+codegen_sources = files(
+  'atomic.c',
+  'body.c',
+  'compile.c',
+  'debug_info.c',
+  'declarations.c',
+  'emit.c',
+  'float.c',
+  'integer.c',
+  'link.c',
+  'lld.cpp',
+  'memory.c',
+  'metadata.c',
+  'special.c',
+  'target.c',
+  'variables.c',
+  'wave.c',
+)
 
 codegen_deps = [ir_dep, llvm_headers_dep, dependency('msgpack', 'msgpack-c')]
 codegen_dep = declare_dependency(

@@ -8,6 +8,7 @@ support_sources = files(
   'map.c',
   'nearest.c',
   'printf_buffer.c',
+  'ranges.c',
   'softfloat.c',
   'source.c',
   'text.c',

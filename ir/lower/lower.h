@@ -4,6 +4,9 @@
 #include "ir/ir.h"
 #include "ptx-parser/ptx.h"
 
+/* The variable from which the device service malloc takes its blocks. */
+#define LOWER_HEAP_NAME "__ptx2gfx_heap"
+
 struct lower_options {
     /* Results of .ftz operations next to the smallest normal are NVIDIA's, at a cost. */
     bool exact_ftz;

@@ -43,7 +43,7 @@ struct ptx_program *lower_link(struct arena *arena, struct sources *sources,
     uint64_t size = 2 * (heap_size ? heap_size : 8 << 20);
     if (allocates)
         text_printf(&text,
-                    ".global .align 256 .b8 __ptx2gfx_heap[%" PRIu64
+                    ".global .align 256 .b8 " LOWER_HEAP_NAME "[%" PRIu64
                     "];\n.global .u64 __ptx2gfx_heap_size = %" PRIu64 ";\n%s",
                     size, size, malloc_text);
 

@@ -1,0 +1,136 @@
+#include "interpreter/machine.h"
+
+#include "support/text.h"
+
+static const struct {
+    const char *name;
+    bool is_in_all;
+} checks[] = {
+#define CHECK(name, text, is_in_all) {text, is_in_all},
+#include "interpreter/checks.def"
+#undef CHECK
+};
+
+const char *check_name(enum check check)
+{
+    return checks[check].name;
+}
+
+const char *interpreter_parse_checks(struct arena *arena, const char *list, unsigned *chosen)
+{
+    *chosen = 0;
+    for (char *rest = arena_strdup(arena, list); rest;) {
+        const char *word = strsep(&rest, ",");
+        struct text names = {arena};
+        unsigned named = 0;
+        for (unsigned i = 0; i < CHECK_COUNT; i++) {
+            bool is_named = !strcmp(word, "all") ? checks[i].is_in_all : *word && !strncmp(word, checks[i].name, strlen(word));
+            named |= named && strcmp(word, "all") ? 0 : (unsigned)is_named << i;
+            text_printf(&names, ", %s", checks[i].name);
+        }
+        if (!named)
+            return arena_printf(arena, "there is no check '%s'; choose from all%s", word, names.data);
+        *chosen |= named;
+    }
+    *chosen |= (*chosen >> CHECK_SAME_VALUE & 1) << CHECK_RACES;
+    return NULL;
+}
+
+static void split(uint64_t number, const uint32_t sizes[3], uint32_t parts[3])
+{
+    for (unsigned axis = 0; axis < 3; number /= sizes[axis++])
+        parts[axis] = (uint32_t)(number % sizes[axis]);
+}
+
+struct thread_id id_at(const struct machine *machine, uint64_t block_number, uint32_t index)
+{
+    struct thread_id id;
+    split(block_number, machine->launch->grid, id.block);
+    split(index, machine->launch->block, id.thread);
+    return id;
+}
+
+struct thread_id id_of(const struct thread *thread)
+{
+    return id_at(thread->block->machine, thread->block->number, thread->index);
+}
+
+/* A device service has no line of the user's, so its caller's stands in. */
+source_loc loc_of(const struct thread *thread)
+{
+    const struct frame *frame = frame_of(thread);
+    while (frame->code->service)
+        frame--;
+    return frame->step->inst->loc;
+}
+
+struct finding *begin_finding(const struct thread *thread, const char *kind, source_loc other_loc)
+{
+    struct machine *machine = thread->block->machine;
+    source_loc loc = loc_of(thread);
+    uint64_t key[] = {(uintptr_t)kind, min_u64(loc, other_loc), max_u64(loc, other_loc)};
+    struct map_entry *entry = map_insert(machine->arena, &machine->findings, key, sizeof key);
+    if (!entry->value) {
+        entry->value = ARENA_NEW(machine->result_arena, struct finding);
+        VEC_PUSH(machine->result_arena, &machine->result.findings, entry->value);
+    }
+    struct finding *finding = entry->value;
+    finding->kind = kind;
+    return finding->count++ ? NULL : finding;
+}
+
+void add_remark(struct finding *finding, const struct machine *machine, source_loc loc,
+                struct thread_id who, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    VEC_PUSH(machine->result_arena, &finding->remarks,
+             (struct remark){arena_vprintf(machine->result_arena, format, arguments), loc,
+                             ir_origin_of(machine->kernel->function->module, loc), who});
+    va_end(arguments);
+}
+
+void end_finding(const struct thread *thread, const struct finding *finding)
+{
+    const struct observer *observer = &thread->block->machine->observer;
+    if (observer->found)
+        observer->found(observer->context, thread, finding);
+}
+
+void report(const struct thread *thread, const char *kind, const char *format, ...)
+{
+    struct finding *finding = begin_finding(thread, kind, NO_LOC);
+    if (!finding)
+        return;
+    const struct machine *machine = thread->block->machine;
+    va_list arguments;
+    va_start(arguments, format);
+    add_remark(finding, machine, loc_of(thread), id_of(thread), "%s", arena_vprintf(machine->arena, format, arguments));
+    va_end(arguments);
+    end_finding(thread, finding);
+}
+
+void report_deadlock(struct block *block)
+{
+    struct machine *machine = block->machine;
+    struct finding *finding = NULL;
+    const struct thread *first = NULL;
+    bool *is_listed = ARENA_ARRAY(machine->arena, bool, machine->thread_count);
+    for (uint32_t i = 0; i < machine->thread_count; i++) {
+        const struct thread *thread = &block->threads[i];
+        if (is_listed[i] || thread->state == THREAD_EXITED)
+            continue;
+        unsigned count = 0;
+        for (uint32_t j = i; j < machine->thread_count; j++) {
+            bool is_with_it = block->threads[j].state != THREAD_EXITED && loc_of(&block->threads[j]) == loc_of(thread);
+            is_listed[j] |= is_with_it;
+            count += is_with_it;
+        }
+        if (!first)
+            finding = begin_finding(first = thread, check_name(CHECK_SYNC), UINT32_MAX);
+        add_remark(finding, machine, loc_of(thread), id_of(thread), "%s%u %s here",
+                   thread == first ? "deadlock: no thread of the block can go on; " : "", count,
+                   count == 1 ? "thread waits" : "threads wait");
+    }
+    end_finding(first, finding);
+}

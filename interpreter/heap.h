@@ -1,0 +1,27 @@
+/* The global memory that kernels may touch. Addresses are the host's. Any thread may call. */
+#pragma once
+
+#include "support/ranges.h"
+
+enum region_kind {
+    REGION_BUFFER,
+    REGION_CONSTANT,
+    REGION_HOST,  /* the host's own memory */
+    REGION_POOL,  /* what a kernel's malloc hands out */
+    REGION_FREED, /* kept only by a heap that remembers */
+};
+
+/* Start with {.regions = {PTHREAD_MUTEX_INITIALIZER}}. */
+struct heap {
+    struct shared_ranges regions;
+    bool remembers;      /* never uses an address twice, so that a use after free shows */
+    struct ranges pool;  /* the blocks of kernels' malloc; only the running launch touches it */
+};
+
+/* Zeroed and aligned to a page, with unused addresses after it. NULL if memory ran out. */
+void *heap_allocate(struct heap *heap, enum region_kind kind, uint64_t size);
+bool heap_adopt(struct heap *heap, void *memory, uint64_t size);
+
+/* For the results of either. */
+void heap_release(struct heap *heap, void *memory);
+void heap_destroy(struct heap *heap);

@@ -1,0 +1,113 @@
+#include "interpreter/inspect.h"
+
+#include "interpreter/machine.h"
+
+struct thread_id inspect_id(const struct thread *thread)
+{
+    return id_of(thread);
+}
+
+uint32_t inspect_index(const struct thread *thread)
+{
+    return thread->index;
+}
+
+const struct sources *inspect_sources(const struct thread *thread)
+{
+    return thread->block->machine->kernel->sources;
+}
+
+const struct ir_module *inspect_module(const struct thread *thread)
+{
+    return thread->block->machine->kernel->function->module;
+}
+
+const struct thread *inspect_neighbour(const struct thread *thread, uint32_t index)
+{
+    return index < thread->block->machine->thread_count ? &thread->block->threads[index] : NULL;
+}
+
+const char *inspect_state(const struct thread *thread)
+{
+    return thread->state == THREAD_READY ? "running" : thread->state == THREAD_EXITED ? "exited" : "waiting";
+}
+
+/* Frames of device services are not the user's. */
+unsigned inspect_depth(const struct thread *thread)
+{
+    unsigned depth = thread->frames.count;
+    while (thread->frames.items[depth - 1].code->service)
+        depth--;
+    return depth;
+}
+
+static const struct frame *frame_at(const struct thread *thread, unsigned depth)
+{
+    return &thread->frames.items[inspect_depth(thread) - 1 - depth];
+}
+
+struct frame_view inspect_frame(const struct thread *thread, unsigned depth)
+{
+    const struct frame *frame = frame_at(thread, depth);
+    const struct ptx_function *function = frame->code->function->source;
+    const struct ptx_instruction *inst = frame->statement ? function->body.items[frame->statement->attr.imm].instruction : NULL;
+    source_loc loc = inst ? inst->loc : function->symbol.loc;
+    return (struct frame_view){function, inst, sources_locate(inspect_sources(thread), loc), ir_origin_of(inspect_module(thread), loc)};
+}
+
+bool inspect_register(const struct thread *thread, unsigned depth, const char *name, const struct ptx_register *reg, struct register_view *view)
+{
+    const struct frame *frame = frame_at(thread, depth);
+    const struct ir_function *fn = frame->code->function;
+    const struct ptx_function *source = fn->source;
+    unsigned namesakes = 0;
+    for (uint32_t i = 0; reg && i < reg->index; i++)
+        namesakes += !strcmp(source->registers.items[i]->name, reg->name);
+    for (uint32_t i = 0; i < fn->mutables.count; i++) {
+        const struct ir_mutable *variable = &fn->mutables.items[i];
+        if (variable->name && !strcmp(variable->name, name) && !namesakes--) {
+            const struct slot *slot = &thread->slots.items[frame->first_slot + i];
+            *view = (struct register_view){slot->bits, ir_type_bits(variable->type), slot->undefined != 0};
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t inspect_generic_address(enum ir_space space, uint64_t address)
+{
+    return window_of(space) + address;
+}
+
+static bool is_named(const struct thread *thread, const struct ir_variable *variable, const char *name, uint64_t *address)
+{
+    const struct frame *frame = frame_at(thread, 0);
+    *address = window_of(variable->space) + address_of_variable(frame->code, variable) + (variable->space == IR_LOCAL ? frame->local_start : 0);
+    return !strcmp(variable->name, name);
+}
+
+bool inspect_symbol(const struct thread *thread, const char *name, uint64_t *address)
+{
+    VEC_EACH (variable, &frame_at(thread, 0)->code->function->locals) {
+        if (is_named(thread, *variable, name, address))
+            return true;
+    }
+    VEC_EACH (variable, &inspect_module(thread)->arguments) {
+        if (is_named(thread, *variable, name, address))
+            return true;
+    }
+    VEC_EACH (variable, &inspect_module(thread)->variables) {
+        if (is_named(thread, *variable, name, address))
+            return true;
+    }
+    return false;
+}
+
+bool inspect_memory(const struct thread *thread, uint64_t address, void *bytes, unsigned size)
+{
+    struct place place = place_at(IR_GENERIC, address);
+    if (reach_place(thread, &place, size, false))
+        return false;
+    memcpy(bytes, place.bytes, size);
+    return true;
+}
