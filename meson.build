@@ -27,6 +27,9 @@ subdir('codegen-amdgpu')
 subdir('emulator')
 subdir('loader')
 subdir('container')
+subdir('driver')
+subdir('interpreter')
+subdir('device')
 subdir('cli')
 
 # Declared here so that the program is build/ptx2gfx.

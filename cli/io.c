@@ -32,6 +32,13 @@ void cli_print_diagnostics(const struct diagnostics *diags)
     fputs(text_string(&out), stderr);
 }
 
+void cli_print_report(struct device_report *report)
+{
+    fflush(stdout);
+    fputs(device_report_render(report, cli_uses_colour()), stderr);
+    report->messages.count = 0;
+}
+
 static bool is_standard_stream(const char *path)
 {
     return !strcmp(path, "-");
@@ -53,6 +60,18 @@ bool cli_read_file(struct arena *arena, const char *path, struct bytes *contents
     else if (error)
         cli_error("cannot read '%s': %s", cli_input_name(path), strerror(error));
     return !error;
+}
+
+struct ptx2gfx_input *cli_read_inputs(struct arena *arena, const char *const *paths, size_t count)
+{
+    struct ptx2gfx_input *inputs = ARENA_ARRAY(arena, struct ptx2gfx_input, count);
+    bool are_read = true;
+    for (size_t i = 0; i < count; i++) {
+        struct bytes contents = {0};
+        are_read &= cli_read_file(arena, paths[i], &contents);
+        inputs[i] = (struct ptx2gfx_input){cli_input_name(paths[i]), contents.data, contents.size};
+    }
+    return are_read ? inputs : NULL;
 }
 
 bool cli_write_file(const char *path, const void *data, size_t size)

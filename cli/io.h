@@ -1,7 +1,7 @@
 /* The subcommands' messages and files. A function that returns false has said why on stderr. */
 #pragma once
 
-#include "support/diagnostics.h"
+#include "device/report.h"
 #include "support/file.h"
 
 /* Whether stderr is a terminal that wants colour. */
@@ -15,10 +15,16 @@ void cli_report(enum severity severity, const char *format, ...) PRINTF_LIKE(2);
 
 void cli_print_diagnostics(const struct diagnostics *diags);
 
+/* Prints the messages on stderr, and forgets them. */
+void cli_print_report(struct device_report *report);
+
 /* In these two the path "-" means standard input or output. Files are written whole or not at
  * all. */
 bool cli_read_file(struct arena *arena, const char *path, struct bytes *contents);
 bool cli_write_file(const char *path, const void *data, size_t size);
+
+/* One input for each path; NULL if any cannot be read. */
+struct ptx2gfx_input *cli_read_inputs(struct arena *arena, const char *const *paths, size_t count);
 
 /* What messages call the input at `path`. */
 const char *cli_input_name(const char *path);

@@ -6,8 +6,11 @@
 #include <signal.h>
 #include <string.h>
 
+extern const struct command compile_command, check_command, info_command, extract_command,
+    run_command;
+
 static const struct command *const commands[] = {
-    NULL,
+    &compile_command, &check_command, &info_command, &extract_command, &run_command, NULL,
 };
 
 struct program {

@@ -30,11 +30,9 @@ bool device_kind_parse(const char *name, enum device_kind *kind)
 static enum device_status open_backend(const struct device_options *options, struct device **device,
                                        struct device_report *report)
 {
-    if (options->kind == DEVICE_INTERPRETER) {
-        device_report_error(report, "this build has no interpreter");
-        return DEVICE_ABSENT;
-    }
-    if (options->checks || options->interpreter) {
+    if (options->kind == DEVICE_INTERPRETER)
+        return interpreter_device_open(options, device, report);
+    if (options->checks || options->observer) {
         device_report_error(report,
                             "checking and tracing need the interpreter, not the device '%s'",
                             device_kind_name(options->kind));
@@ -47,7 +45,7 @@ enum device_status device_open(const struct device_options *options, struct devi
                                struct device_report *report)
 {
     struct device_options chosen = *options;
-    if (chosen.kind == DEVICE_AUTO && (chosen.checks || chosen.interpreter))
+    if (chosen.kind == DEVICE_AUTO && (chosen.checks || chosen.observer))
         chosen.kind = DEVICE_INTERPRETER;
     *device = NULL;
     enum device_status status = open_backend(&chosen, device, report);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "device/report.h"
+#include "driver/ptx2gfx.h"
 
 #include <pthread.h>
 
@@ -32,14 +33,14 @@ static inline bool device_status_is_fault(enum device_status status)
     return status >= DEVICE_MEMORY_FAULT;
 }
 
-struct interpreter_options;
+struct observer;
 
 struct device_options {
     enum device_kind kind;     /* DEVICE_AUTO takes a GPU, else the emulator, and adds a note */
     const char *arch;          /* NULL: the first GPU, or DEVICE_DEFAULT_ARCH on the emulator */
     const char *emulated_arch; /* if not NULL, stands in for DEVICE_DEFAULT_ARCH */
     const char *checks;        /* interpreter only: "all" or a list with commas; NULL for none */
-    const struct interpreter_options *interpreter; /* tracing and debugging; may be NULL */
+    const struct observer *observer; /* tracing and debugging; may be NULL */
 };
 
 #define DEVICE_DEFAULT_ARCH "gfx1100"
@@ -87,21 +88,15 @@ struct device_program {
     uint32_t ptx_target;            /* 80 for sm_80; 0 where it is not known */
 };
 
-/* PTX, or a container that holds PTX. Several are linked. Except on the interpreter, a single
- * input may also be a code object or an offload bundle. */
-struct device_input {
-    const char *name;
-    const void *data;
-    size_t size;
-};
-
+/* PTX, or containers that hold PTX; several are linked. Except on the interpreter, a single input
+ * may also be a code object or an offload bundle. */
 struct device_source {
-    const struct device_input *inputs; /* copied as far as they are needed */
+    const struct ptx2gfx_input *inputs; /* they must outlive the program */
     uint32_t input_count;
-    const char *kernel; /* if not NULL, the others may be left out */
-    bool keep_going;    /* succeed without the kernels that cannot be translated, and report them */
-    bool use_cache;
-    const char *opt_level; /* "0" to "3"; NULL for the default */
+    /* The device sets `arch` and `emit`. What they point to must outlive the program. With
+     * PTX2GFX_KEEP_GOING the load succeeds without the kernels that are refused, and reports them.
+     */
+    struct ptx2gfx_options options;
 };
 
 enum device_memory {

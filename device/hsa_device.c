@@ -1,5 +1,7 @@
 /* The back end for an AMD GPU and for the emulator, which the loader drives alike. */
+#include "container/container.h"
 #include "device/backend.h"
+#include "device/line_table.h"
 #include "emulator/emulator.h"
 #include "loader/loader.h"
 
@@ -16,6 +18,7 @@ struct hsa_program {
     struct device_program base;
     struct arena *arena;
     ptx2gfx_module *module;
+    struct device_source source;
 };
 
 static ptx2gfx_gpu *gpu_of(const struct device *device)
@@ -112,8 +115,9 @@ static struct device_kernel *describe_kernel(struct hsa_program *program,
     return kernel;
 }
 
-static enum device_status load_binary(struct device *device, struct device_input binary,
-                                      struct device_program **loaded, struct device_report *report)
+static enum device_status load_binary(struct device *device, const struct device_source *source,
+                                      struct ptx2gfx_input binary, struct device_program **loaded,
+                                      struct device_report *report)
 {
     ptx2gfx_module *module;
     ptx2gfx_loader_status status =
@@ -126,7 +130,8 @@ static enum device_status load_binary(struct device *device, struct device_input
     const ptx2gfx_code_info *code = ptx2gfx_module_code(module);
     struct arena *arena = arena_new();
     struct hsa_program *program = ARENA_NEW(arena, struct hsa_program);
-    *program = (struct hsa_program){{device, code->kernel_count}, arena, module};
+    *program = (struct hsa_program){
+        {device, code->kernel_count, .ptx_target = code->ptx_target}, arena, module, *source};
     program->base.kernels = ARENA_ARRAY(arena, struct device_kernel *, code->kernel_count);
     for (uint32_t i = 0; i < code->kernel_count; i++)
         program->base.kernels[i] = describe_kernel(program, code->kernels[i]);
@@ -134,10 +139,36 @@ static enum device_status load_binary(struct device *device, struct device_input
     return DEVICE_OK;
 }
 
+static bool is_binary(const struct device_source *source)
+{
+    return source->input_count == 1 &&
+           ptx2gfx_is_binary(source->inputs->data, source->inputs->size);
+}
+
+static struct ptx2gfx_result *translate(const struct device *device,
+                                        const struct device_source *source, uint32_t more_flags)
+{
+    struct ptx2gfx_options options = source->options;
+    options.arch = device->limits.arch;
+    options.emit = PTX2GFX_EMIT_HSACO;
+    options.flags |= more_flags;
+    return ptx2gfx_translate(source->inputs, source->input_count, &options);
+}
+
 static enum device_status load(struct device *device, const struct device_source *source,
                                struct device_program **program, struct device_report *report)
 {
-    return load_binary(device, source->inputs[0], program, report);
+    struct ptx2gfx_input binary = source->inputs[0];
+    if (is_binary(source))
+        return load_binary(device, source, binary, program, report);
+
+    struct ptx2gfx_result *result = translate(device, source, 0);
+    device_report_result(report, result);
+    binary.data = ptx2gfx_result_output(result, &binary.size);
+    enum device_status status =
+        binary.data ? load_binary(device, source, binary, program, report) : DEVICE_BAD_PROGRAM;
+    ptx2gfx_result_free(result);
+    return status;
 }
 
 static void unload(struct device_program *program)
@@ -154,15 +185,67 @@ static bool find_variable(const struct device_program *program, const char *name
 
 /* ---- Launches ---- */
 
+/* A program that was translated without line tables is translated again, with them. */
+static struct code_place locate(const struct hsa_program *program, uint64_t address,
+                                struct arena *arena)
+{
+    const ptx2gfx_code_info *info = ptx2gfx_module_code(program->module);
+    struct bytes code = {info->data, info->size}, twin;
+    struct code_place place = line_table_find(arena, code, address);
+    if (place.file || is_binary(&program->source))
+        return place;
+    struct ptx2gfx_result *result =
+        translate(program->base.device, &program->source, PTX2GFX_DEBUG_INFO);
+    twin.data = ptx2gfx_result_output(result, &twin.size);
+    if (twin.data && line_table_describes(arena, twin, code))
+        place = line_table_find(arena, twin, address);
+    ptx2gfx_result_free(result);
+    return place;
+}
+
+static const char *excerpt_of(const struct device_source *source, struct code_place place,
+                              struct arena *arena)
+{
+    struct text excerpt = {arena};
+    for (uint32_t i = 0; place.file && i < source->input_count; i++) {
+        const struct ptx2gfx_input *input = &source->inputs[i];
+        if (strcmp(input->name, place.file) != 0 ||
+            container_recognises((struct bytes){input->data, input->size}))
+            continue;
+        struct sources sources = {arena};
+        const struct source_file *file = sources_add(
+            &sources, input->name, arena_copy(arena, input->data, input->size), input->size);
+        diag_render_excerpt(&excerpt, (struct source_position){file, place.line,
+                                                               (uint32_t)max_u64(place.column, 1)});
+    }
+    return text_string(&excerpt);
+}
+
 static enum device_status report_emulated_fault(const struct device_kernel *kernel,
                                                 const struct emulator_fault *fault,
                                                 struct device_report *report)
 {
-    struct text place = {report->arena};
-    if (fault->has_instruction)
-        text_printf(&place, " at 0x%" PRIx64, fault->instruction_address);
-    device_report_error(report, "kernel '%s' faulted%s: %s", kernel->name, text_string(&place),
-                        fault->reason);
+    const struct hsa_program *program = (const struct hsa_program *)kernel->program;
+    struct text address = {report->arena};
+    struct code_place place = {0};
+    if (fault->has_instruction) {
+        text_printf(&address, " at 0x%" PRIx64, fault->instruction_address);
+        place = locate(program, fault->instruction_address, report->arena);
+    }
+    struct device_message message = {
+        SEVERITY_ERROR,
+        place.file,
+        place.line,
+        place.column,
+        .text = arena_printf(report->arena, "kernel '%s' faulted%s: %s", kernel->name,
+                             text_string(&address), fault->reason),
+        .excerpt = excerpt_of(&program->source, place, report->arena),
+        .kind = "fault",
+        .count = 1,
+        .source_file = place.source_file,
+        .source_line = place.source_line,
+    };
+    device_report_message(report, message);
     if (fault->has_instruction) {
         struct text thread = {report->arena};
         if (fault->has_lane)

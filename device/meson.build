@@ -1,8 +1,11 @@
-device_deps = [support_dep, loader_dep, emulator_dep]
+device_deps = [support_dep, loader_dep, emulator_dep, driver_dep, interpreter_dep,
+               dependency('libdw')]
 
 device_sources = files(
   'device.c',
   'hsa_device.c',
+  'interpreter_device.c',
+  'line_table.c',
   'report.c',
 )
 

@@ -1,15 +1,20 @@
 #include "device/report.h"
 
-static void add_message(struct device_report *report, struct device_message message,
-                        const char *excerpt)
+#include "interpreter/interpreter.h"
+
+#include <inttypes.h>
+
+static const char *keep(struct device_report *report, const char *string)
 {
-    struct text out = {report->arena};
-    diag_render_heading(&out, message.file, message.line, message.column, message.severity,
-                        message.text, report->colour);
-    text_puts(&out, excerpt);
-    message.rendered = text_string(&out);
-    message.text = arena_strdup(report->arena, message.text);
-    message.file = message.file ? arena_strdup(report->arena, message.file) : NULL;
+    return string ? arena_strdup(report->arena, string) : NULL;
+}
+
+void device_report_message(struct device_report *report, struct device_message message)
+{
+    message.text = keep(report, message.text);
+    message.file = keep(report, message.file);
+    message.excerpt = keep(report, message.excerpt);
+    message.source_file = keep(report, message.source_file);
     VEC_PUSH(report->arena, &report->messages, message);
 }
 
@@ -20,21 +25,85 @@ void device_report_add(struct device_report *report, enum severity severity, con
     va_start(arguments, format);
     const char *text = arena_vprintf(report->arena, format, arguments);
     va_end(arguments);
-    add_message(report, (struct device_message){severity, .text = text}, "");
+    device_report_message(report, (struct device_message){severity, .text = text});
+}
+
+struct device_message device_message_at(struct arena *arena, const struct sources *sources,
+                                        source_loc loc)
+{
+    if (loc == NO_LOC)
+        return (struct device_message){0};
+    struct source_position position = sources_locate(sources, loc);
+    struct text excerpt = {arena};
+    diag_render_excerpt(&excerpt, position);
+    return (struct device_message){.file = position.file->name,
+                                   position.line,
+                                   position.column,
+                                   .excerpt = text_string(&excerpt)};
 }
 
 void device_report_diagnostics(struct device_report *report, const struct diagnostics *diags)
 {
     VEC_EACH (diagnostic, &diags->list) {
-        struct device_message message = {diagnostic->severity, .text = diagnostic->message};
-        struct text excerpt = {report->arena};
-        if (diagnostic->loc != NO_LOC) {
-            struct source_position position = sources_locate(diags->sources, diagnostic->loc);
-            message.file = position.file->name;
-            message.line = position.line;
-            message.column = position.column;
-            diag_render_excerpt(&excerpt, position);
-        }
-        add_message(report, message, text_string(&excerpt));
+        struct device_message message =
+            device_message_at(report->arena, diags->sources, diagnostic->loc);
+        message.severity = diagnostic->severity;
+        message.text = diagnostic->message;
+        device_report_message(report, message);
     }
+}
+
+void device_report_result(struct device_report *report, const struct ptx2gfx_result *result)
+{
+    const struct ptx2gfx_diagnostic *d;
+    for (size_t i = 0; (d = ptx2gfx_result_diagnostic(result, i)); i++)
+        device_report_message(report,
+                              (struct device_message){(enum severity)d->severity, d->file, d->line,
+                                                      d->column, d->message, d->excerpt});
+}
+
+void device_report_finding(struct device_report *report, const struct sources *sources,
+                           const struct finding *finding)
+{
+    VEC_EACH (remark, &finding->remarks) {
+        bool is_first = remark == finding->remarks.items;
+        struct device_message message = device_message_at(report->arena, sources, remark->loc);
+        message.severity = is_first ? SEVERITY_ERROR : SEVERITY_NOTE;
+        message.text = remark->text;
+        message.kind = finding->kind;
+        message.count = is_first ? finding->count : 0;
+        message.has_thread = true;
+        memcpy(message.block, remark->who.block, sizeof message.block);
+        memcpy(message.thread, remark->who.thread, sizeof message.thread);
+        message.source_file = remark->origin ? remark->origin->file : NULL;
+        message.source_line = remark->origin ? remark->origin->line : 0;
+        device_report_message(report, message);
+    }
+}
+
+static const char *circumstances(struct arena *arena, const struct device_message *message)
+{
+    struct text out = {arena};
+    const uint32_t *block = message->block, *thread = message->thread;
+    if (message->has_thread)
+        text_printf(&out, ", in block (%u,%u,%u), thread (%u,%u,%u)", block[0], block[1], block[2],
+                    thread[0], thread[1], thread[2]);
+    if (message->source_file)
+        text_printf(&out, ", from %s:%u", message->source_file, message->source_line);
+    if (message->count > 1)
+        text_printf(&out, ", and %" PRIu64 " more time%s", message->count - 1,
+                    message->count > 2 ? "s" : "");
+    return out.size ? arena_printf(arena, "  %s\n", out.data + 2) : "";
+}
+
+const char *device_report_render(const struct device_report *report, bool colour)
+{
+    struct text out = {report->arena};
+    VEC_EACH (message, &report->messages) {
+        diag_render_heading(&out, message->file, message->line, message->column, message->severity,
+                            message->text, colour);
+        text_puts(&out, message->excerpt ? message->excerpt : "");
+        text_puts(&out, circumstances(report->arena, message));
+    }
+    return text_string(&out);
 }

@@ -2,6 +2,7 @@
  * A message is complete in itself, so it outlives the program that it is about. */
 #pragma once
 
+#include "driver/ptx2gfx.h"
 #include "support/diagnostics.h"
 
 struct device_message {
@@ -9,15 +10,25 @@ struct device_message {
     const char *file; /* NULL where the message has no place */
     uint32_t line, column;
     const char *text;
-    const char *rendered; /* as it is printed: place, text, source line and caret */
+    const char *excerpt; /* the source line and a caret; may be NULL */
+
+    /* Of faults and findings. */
+    const char *kind;
+    uint64_t count;
+    bool has_thread;
+    uint32_t block[3], thread[3];
+    const char *source_file; /* where the PTX came from, or NULL */
+    uint32_t source_line;
 };
 
 /* Start with `struct device_report report = {arena};`. Notes follow what they explain. */
 struct device_report {
     struct arena *arena;
-    bool colour;
     VEC(struct device_message) messages;
 };
+
+/* Copies the strings. */
+void device_report_message(struct device_report *report, struct device_message message);
 
 /* Adds a message that has no place. */
 void device_report_add(struct device_report *report, enum severity severity, const char *format,
@@ -25,4 +36,16 @@ void device_report_add(struct device_report *report, enum severity severity, con
 #define device_report_error(report, ...) device_report_add(report, SEVERITY_ERROR, __VA_ARGS__)
 #define device_report_note(report, ...) device_report_add(report, SEVERITY_NOTE, __VA_ARGS__)
 
+/* A message at `loc`, to be completed and passed to device_report_message. */
+struct device_message device_message_at(struct arena *arena, const struct sources *sources,
+                                        source_loc loc);
+
 void device_report_diagnostics(struct device_report *report, const struct diagnostics *diags);
+void device_report_result(struct device_report *report, const struct ptx2gfx_result *result);
+
+struct finding;
+void device_report_finding(struct device_report *report, const struct sources *sources,
+                           const struct finding *finding);
+
+/* All messages as a compiler would print them. */
+const char *device_report_render(const struct device_report *report, bool colour);

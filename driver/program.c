@@ -1,7 +1,11 @@
 #include "driver/program.h"
 
-struct ptx_module **program_parse(struct arena *arena, const struct sources *sources,
-                                  struct diagnostics *diags)
+#include "driver/large_stack.h"
+#include "ir/lower/lower.h"
+#include "support/nearest.h"
+
+static struct ptx_module **parse_all(struct arena *arena, const struct sources *sources,
+                                     struct diagnostics *diags)
 {
     struct ptx_module **modules = ARENA_ARRAY(arena, struct ptx_module *, sources->files.count);
     bool are_valid = true;
@@ -28,24 +32,100 @@ static void keep_to_itself(struct ptx_module *module)
     }
 }
 
-struct ptx_program *program_link(struct arena *arena, const struct choice *choice,
-                                 struct ptx_module **modules, struct diagnostics *diags)
+struct ptx_program *program_build(struct inputs *inputs, const struct choice *choice,
+                                  uint64_t heap_size, struct sources *sources,
+                                  struct diagnostics *diags)
 {
+    struct ptx_module **modules = inputs_unpack(inputs, choice, sources, diags)
+                                      ? parse_all(sources->arena, sources, diags)
+                                      : NULL;
+    if (!modules)
+        return NULL;
     for (uint32_t i = 0; i < choice->texts.count; i++) {
         if (choice->texts.items[i].module->linking == LINKING_WHOLE_PROGRAM)
             keep_to_itself(modules[i]);
     }
-    return ptx_link(arena, modules, choice->texts.count, diags);
+    return lower_link(sources->arena, sources, modules, choice->texts.count, heap_size, diags);
 }
 
-struct ptx_program *program_read(struct arena *arena, const struct ptx2gfx_input *files,
-                                 size_t file_count, const char *variant, struct sources *sources,
+struct reading {
+    const struct ptx2gfx_input *files;
+    size_t file_count;
+    const struct ptx2gfx_options *options;
+    struct sources *sources;
+    struct diagnostics *diags;
+    struct ptx_program *program;
+};
+
+static void read_newest(void *context)
+{
+    struct reading *job = context;
+    struct inputs inputs;
+    if (inputs_read(job->sources->arena, job->files, job->file_count, job->options->ptx_variant,
+                    &inputs, job->diags))
+        job->program = program_build(&inputs, &inputs.choices.items[0], job->options->heap_size,
+                                     job->sources, job->diags);
+}
+
+struct ptx_program *program_read(const struct ptx2gfx_input *files, size_t file_count,
+                                 const struct ptx2gfx_options *options, struct sources *sources,
                                  struct diagnostics *diags)
 {
-    struct inputs inputs;
-    if (!inputs_read(arena, files, file_count, variant, &inputs, diags) ||
-        !inputs_unpack(&inputs, &inputs.choices.items[0], sources, diags))
-        return NULL;
-    struct ptx_module **modules = program_parse(arena, sources, diags);
-    return modules ? program_link(arena, &inputs.choices.items[0], modules, diags) : NULL;
+    struct reading job = {files, file_count, options, sources, diags};
+    if (run_on_large_stack(read_newest, &job))
+        arena_out_of_memory();
+    return job.program;
+}
+
+static struct ptx_function *find_kernel(const struct ptx_program *program, const char *name,
+                                        struct diagnostics *diags)
+{
+    struct nearest nearest = nearest_start(name);
+    VEC_EACH (function, &program->functions) {
+        if ((*function)->is_kernel && !strcmp((*function)->symbol.link_name, name))
+            return *function;
+    }
+    VEC_EACH (function, &program->functions) {
+        if ((*function)->is_kernel)
+            nearest_offer(&nearest, (*function)->symbol.link_name);
+    }
+    diag_error(diags, NO_LOC, "there is no kernel '%s'%s", name,
+               nearest_hint(diags->arena, &nearest, ""));
+    return NULL;
+}
+
+bool program_choose_kernels(const struct ptx_program *program, const char *const *names,
+                            function_list *kernels, struct diagnostics *diags)
+{
+    struct map wanted = {0};
+    bool are_known = true;
+    for (const char *const *name = names; name && *name; name++) {
+        struct ptx_function *kernel = find_kernel(program, *name, diags);
+        map_put_pointer(diags->arena, &wanted, kernel, kernel);
+        are_known &= kernel != NULL;
+    }
+    *kernels = (function_list){0};
+    VEC_EACH (function, &program->functions) {
+        if ((*function)->is_kernel && (!names || map_get_pointer(&wanted, *function)))
+            VEC_PUSH(diags->arena, kernels, *function);
+    }
+    return are_known;
+}
+
+uint32_t program_ptx_target(const struct ptx_program *program)
+{
+    return program->modules.items[0]->target.sm;
+}
+
+void program_name_refusals(const struct ptx_function *kernel, struct diagnostics *diags,
+                           uint32_t first)
+{
+    for (uint32_t i = first; i < diags->list.count; i++) {
+        struct diagnostic *diagnostic = &diags->list.items[i];
+        if (diagnostic->severity != SEVERITY_ERROR)
+            continue;
+        diagnostic->message = arena_printf(diags->arena, "cannot translate kernel '%s': %s",
+                                           kernel->symbol.link_name, diagnostic->message);
+        diagnostic->loc = diagnostic->loc == NO_LOC ? kernel->symbol.loc : diagnostic->loc;
+    }
 }

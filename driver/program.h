@@ -4,17 +4,28 @@
 #include "driver/inputs.h"
 #include "ptx-parser/ptx.h"
 
-/* Reads, parses and links PTX files and containers. Of several variants it takes `variant`, or
- * for NULL the newest. `sources` starts empty, and is what `diags` refers to. The result needs
- * nothing of `files`. Returns NULL after reporting why. It recurses on the caller's stack: see
- * driver/large_stack.h. */
-struct ptx_program *program_read(struct arena *arena, const struct ptx2gfx_input *files,
-                                 size_t file_count, const char *variant, struct sources *sources,
-                                 struct diagnostics *diags);
-
-/* One module for each of the `sources` that inputs_unpack() gave; NULL if any has errors. */
-struct ptx_module **program_parse(struct arena *arena, const struct sources *sources,
+/* Parses and links one choice of variants. `sources` starts empty, holds the result in its arena,
+ * and is what `diags` refers to. Returns NULL after reporting why. It recurses on the caller's
+ * stack: see driver/large_stack.h. */
+struct ptx_program *program_build(struct inputs *inputs, const struct choice *choice,
+                                  uint64_t heap_size, struct sources *sources,
                                   struct diagnostics *diags);
 
-struct ptx_program *program_link(struct arena *arena, const struct choice *choice,
-                                 struct ptx_module **modules, struct diagnostics *diags);
+/* The same from files, on a stack of its own. Of several variants it takes the one that the options
+ * name, or the newest. The result needs nothing of `files`. */
+struct ptx_program *program_read(const struct ptx2gfx_input *files, size_t file_count,
+                                 const struct ptx2gfx_options *options, struct sources *sources,
+                                 struct diagnostics *diags);
+
+typedef VEC(const struct ptx_function *) function_list;
+
+/* The kernels that are named, in source order; for NULL, all. False if a name is unknown. */
+bool program_choose_kernels(const struct ptx_program *program, const char *const *names,
+                            function_list *kernels, struct diagnostics *diags);
+
+/* 80 for sm_80. */
+uint32_t program_ptx_target(const struct ptx_program *program);
+
+/* Makes the errors from index `first` on say which kernel they refuse. */
+void program_name_refusals(const struct ptx_function *kernel, struct diagnostics *diags,
+                           uint32_t first);

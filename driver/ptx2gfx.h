@@ -48,6 +48,12 @@ enum ptx2gfx_flag {
     PTX2GFX_BUNDLE = 1 << 3,
     /* Make atomics of every scope work on host memory that is mapped into the device. */
     PTX2GFX_HOST_ATOMICS = 1 << 4,
+    /* Allow gfx90a's faster matrix instructions, which flush f16 and bf16 subnormals to zero. */
+    PTX2GFX_FLUSHING_MFMA = 1 << 5,
+    /* Give every kernel independent thread scheduling, whether it seems to need it or not. */
+    PTX2GFX_ALWAYS_SCHEDULE = 1 << 6,
+    /* Check the IR after every pass. Slow; for finding faults in ptx2gfx. */
+    PTX2GFX_VERIFY = 1 << 7,
 };
 
 /* Called on a thread of the library, never by two at once. The counts are kernels times targets. */
@@ -80,6 +86,10 @@ struct ptx2gfx_options {
     void *progress_context;
 
     uint64_t jobs; /* child processes at a time; by default one a core. The output is the same. */
+
+    /* Optimisations to leave out, separated by commas. Their names may change between releases,
+     * and unknown ones are ignored. */
+    const char *disabled_passes;
 };
 
 #define PTX2GFX_OPTIONS_INIT {sizeof(struct ptx2gfx_options), 2}

@@ -10,7 +10,8 @@ enum { ALLOCATION_ALIGNMENT = 4096, GARBAGE = 0xcd, MOST_GARBAGE = 64 << 20 };
 enum pool_kind { POOL_KERNARG = 1, POOL_DEVICE, POOL_GROUP, POOL_KINDS = 4 };
 
 static const struct chip chips[] = {
-#define CHIP(name, machine, generation, units, lds, traits) {#name, machine, generation, units, (lds) << 10, traits},
+#define CHIP(name, machine, generation, units, lds, traits) \
+    {#name, machine, generation, units, (lds) << 10, traits},
 #include "emulator/chips.def"
 #undef CHIP
 };
@@ -34,11 +35,12 @@ static hsa_status_t succeed(void)
 
 static hsa_status_t status_string(hsa_status_t status, const char **text)
 {
-    *text = status == HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS ? "the code object is for another target"
-            : status == HSA_STATUS_ERROR_INVALID_CODE_OBJECT  ? "the code object is invalid"
-            : status == HSA_STATUS_ERROR_VARIABLE_UNDEFINED   ? "the code object has an undefined symbol"
-            : status == HSA_STATUS_ERROR_OUT_OF_RESOURCES     ? "out of memory"
-                                                              : "the emulator refused";
+    *text =
+        status == HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS ? "the code object is for another target"
+        : status == HSA_STATUS_ERROR_INVALID_CODE_OBJECT  ? "the code object is invalid"
+        : status == HSA_STATUS_ERROR_VARIABLE_UNDEFINED ? "the code object has an undefined symbol"
+        : status == HSA_STATUS_ERROR_OUT_OF_RESOURCES   ? "out of memory"
+                                                        : "the emulator refused";
     return HSA_STATUS_SUCCESS;
 }
 
@@ -55,8 +57,11 @@ static hsa_status_t agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute
     const struct chip *chip = OBJECT(const struct chip, agent);
     switch ((int)attribute) {
     case HSA_AGENT_INFO_NAME: snprintf(value, 64, "%s", chip->name); return HSA_STATUS_SUCCESS;
-    case HSA_AMD_AGENT_INFO_PRODUCT_NAME: snprintf(value, 64, "Emulated %s", chip->name); return HSA_STATUS_SUCCESS;
-    case HSA_AGENT_INFO_DEVICE: return ANSWER(hsa_device_type_t, chip == &cpu ? HSA_DEVICE_TYPE_CPU : HSA_DEVICE_TYPE_GPU);
+    case HSA_AMD_AGENT_INFO_PRODUCT_NAME:
+        snprintf(value, 64, "Emulated %s", chip->name);
+        return HSA_STATUS_SUCCESS;
+    case HSA_AGENT_INFO_DEVICE:
+        return ANSWER(hsa_device_type_t, chip == &cpu ? HSA_DEVICE_TYPE_CPU : HSA_DEVICE_TYPE_GPU);
     case HSA_AGENT_INFO_WAVEFRONT_SIZE: return ANSWER(uint32_t, chip->generation < 10 ? 64 : 32);
     case HSA_AGENT_INFO_WORKGROUP_MAX_SIZE: return ANSWER(uint32_t, 1024);
     case HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT: return ANSWER(uint32_t, chip->compute_units);
@@ -68,7 +73,9 @@ static hsa_status_t agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute
 
 /* ---- Memory ---- */
 
-static hsa_status_t amd_agent_iterate_memory_pools(hsa_agent_t agent, hsa_status_t (*visit)(hsa_amd_memory_pool_t, void *), void *context)
+static hsa_status_t
+amd_agent_iterate_memory_pools(hsa_agent_t agent,
+                               hsa_status_t (*visit)(hsa_amd_memory_pool_t, void *), void *context)
 {
     if (OBJECT(const struct chip, agent) == &cpu)
         return visit((hsa_amd_memory_pool_t){agent.handle + POOL_KERNARG}, context);
@@ -76,40 +83,56 @@ static hsa_status_t amd_agent_iterate_memory_pools(hsa_agent_t agent, hsa_status
     return status ? status : visit((hsa_amd_memory_pool_t){agent.handle + POOL_GROUP}, context);
 }
 
-static hsa_status_t amd_memory_pool_get_info(hsa_amd_memory_pool_t pool, hsa_amd_memory_pool_info_t attribute, void *value)
+static hsa_status_t amd_memory_pool_get_info(hsa_amd_memory_pool_t pool,
+                                             hsa_amd_memory_pool_info_t attribute, void *value)
 {
     enum pool_kind kind = pool.handle % POOL_KINDS;
     pool.handle -= kind;
     switch (attribute) {
-    case HSA_AMD_MEMORY_POOL_INFO_SEGMENT: return ANSWER(hsa_amd_segment_t, kind == POOL_GROUP ? HSA_AMD_SEGMENT_GROUP : HSA_AMD_SEGMENT_GLOBAL);
+    case HSA_AMD_MEMORY_POOL_INFO_SEGMENT:
+        return ANSWER(hsa_amd_segment_t,
+                      kind == POOL_GROUP ? HSA_AMD_SEGMENT_GROUP : HSA_AMD_SEGMENT_GLOBAL);
     case HSA_AMD_MEMORY_POOL_INFO_SIZE:
-        return ANSWER(size_t, kind == POOL_GROUP ? OBJECT(const struct chip, pool)->lds_size : (size_t)(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2));
+        return ANSWER(size_t, kind == POOL_GROUP
+                                  ? OBJECT(const struct chip, pool)->lds_size
+                                  : (size_t)(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2));
     case HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS:
-        return ANSWER(uint32_t, kind == POOL_KERNARG ? HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT | HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED : HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED);
+        return ANSWER(uint32_t, kind == POOL_KERNARG
+                                    ? HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT |
+                                          HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED
+                                    : HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED);
     case HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALLOWED: return ANSWER(bool, kind != POOL_GROUP);
     default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
     }
 }
 
-static hsa_status_t amd_memory_lock(void *memory, size_t size, hsa_agent_t *agents, int count, void **mapped)
+static hsa_status_t amd_memory_lock(void *memory, size_t size, hsa_agent_t *agents, int count,
+                                    void **mapped)
 {
     (void)agents;
     (void)count;
     *mapped = memory;
-    return shared_ranges_add(&emulator_memory, (struct range){(uintptr_t)memory, size}) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    return shared_ranges_add(&emulator_memory, (struct range){(uintptr_t)memory, size})
+               ? HSA_STATUS_SUCCESS
+               : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 }
 
 static hsa_status_t amd_memory_unlock(void *memory)
 {
-    return shared_ranges_remove(&emulator_memory, (uintptr_t)memory, NULL) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    return shared_ranges_remove(&emulator_memory, (uintptr_t)memory, NULL)
+               ? HSA_STATUS_SUCCESS
+               : HSA_STATUS_ERROR_INVALID_ARGUMENT;
 }
 
-static hsa_status_t amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size, uint32_t flags, void **memory)
+static hsa_status_t amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size,
+                                             uint32_t flags, void **memory)
 {
     (void)pool;
     (void)flags;
     /* The gap makes an access just past the end miss the next allocation. */
-    if (size > SIZE_MAX / 2 || !(*memory = aligned_alloc(ALLOCATION_ALIGNMENT, align_up(size + 256, ALLOCATION_ALIGNMENT))))
+    if (size > SIZE_MAX / 2 ||
+        !(*memory =
+              aligned_alloc(ALLOCATION_ALIGNMENT, align_up(size + 256, ALLOCATION_ALIGNMENT))))
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     memset(*memory, GARBAGE, min_u64(size + 256, MOST_GARBAGE));
     return amd_memory_lock(*memory, size, NULL, 0, memory);
@@ -123,10 +146,15 @@ static hsa_status_t amd_memory_pool_free(void *memory)
     return status;
 }
 
-static hsa_status_t amd_agents_allow_access(uint32_t count, const hsa_agent_t *agents, const uint32_t *flags, const void *memory)
+static hsa_status_t amd_agents_allow_access(uint32_t count, const hsa_agent_t *agents,
+                                            const uint32_t *flags, const void *memory)
 {
     struct range range;
-    return count && agents && !flags && shared_ranges_find(&emulator_memory, (uintptr_t)memory, &range) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    return count && agents && !flags &&
+                   shared_ranges_find(&emulator_memory, (uintptr_t)memory, &range) &&
+                   range_holds(&range, (uintptr_t)memory, 1)
+               ? HSA_STATUS_SUCCESS
+               : HSA_STATUS_ERROR_INVALID_ARGUMENT;
 }
 
 static hsa_status_t memory_copy(void *to, const void *from, size_t size)
@@ -139,10 +167,12 @@ static hsa_status_t memory_copy(void *to, const void *from, size_t size)
 
 static hsa_status_t new_object(size_t size, uint64_t *handle)
 {
-    return (*handle = (uintptr_t)calloc(1, size)) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    return (*handle = (uintptr_t)calloc(1, size)) ? HSA_STATUS_SUCCESS
+                                                  : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 }
 
-static hsa_status_t code_object_reader_create_from_memory(const void *file, size_t size, hsa_code_object_reader_t *reader)
+static hsa_status_t code_object_reader_create_from_memory(const void *file, size_t size,
+                                                          hsa_code_object_reader_t *reader)
 {
     hsa_status_t status = new_object(sizeof(struct range), &reader->handle);
     if (status == HSA_STATUS_SUCCESS)
@@ -156,7 +186,9 @@ static hsa_status_t code_object_reader_destroy(hsa_code_object_reader_t reader)
     return HSA_STATUS_SUCCESS;
 }
 
-static hsa_status_t executable_create_alt(hsa_profile_t profile, hsa_default_float_rounding_mode_t rounding, const char *options, hsa_executable_t *executable)
+static hsa_status_t executable_create_alt(hsa_profile_t profile,
+                                          hsa_default_float_rounding_mode_t rounding,
+                                          const char *options, hsa_executable_t *executable)
 {
     (void)profile;
     (void)rounding;
@@ -164,18 +196,24 @@ static hsa_status_t executable_create_alt(hsa_profile_t profile, hsa_default_flo
     return new_object(sizeof(struct executable), &executable->handle);
 }
 
-static hsa_status_t executable_load_agent_code_object(hsa_executable_t executable, hsa_agent_t agent, hsa_code_object_reader_t reader, const char *options, hsa_loaded_code_object_t *loaded)
+static hsa_status_t executable_load_agent_code_object(hsa_executable_t executable,
+                                                      hsa_agent_t agent,
+                                                      hsa_code_object_reader_t reader,
+                                                      const char *options,
+                                                      hsa_loaded_code_object_t *loaded)
 {
     (void)options;
     (void)loaded;
     OBJECT(struct executable, executable)->chip = OBJECT(const struct chip, agent);
-    return executable_load(OBJECT(struct executable, executable), OBJECT(struct range, reader)->owner, OBJECT(struct range, reader)->size);
+    return executable_load(OBJECT(struct executable, executable),
+                           OBJECT(struct range, reader)->owner, OBJECT(struct range, reader)->size);
 }
 
 static hsa_status_t executable_freeze(hsa_executable_t executable, const char *options)
 {
     (void)options;
-    return OBJECT(struct executable, executable)->image ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_EXECUTABLE;
+    return OBJECT(struct executable, executable)->image ? HSA_STATUS_SUCCESS
+                                                        : HSA_STATUS_ERROR_INVALID_EXECUTABLE;
 }
 
 static hsa_status_t executable_destroy(hsa_executable_t executable)
@@ -185,20 +223,28 @@ static hsa_status_t executable_destroy(hsa_executable_t executable)
     return HSA_STATUS_SUCCESS;
 }
 
-static hsa_status_t executable_get_symbol_by_name(hsa_executable_t executable, const char *name, const hsa_agent_t *agent, hsa_executable_symbol_t *symbol)
+static hsa_status_t executable_get_symbol_by_name(hsa_executable_t executable, const char *name,
+                                                  const hsa_agent_t *agent,
+                                                  hsa_executable_symbol_t *symbol)
 {
     (void)agent;
-    symbol->handle = (uintptr_t)map_get_string(&OBJECT(struct executable, executable)->symbols, name);
+    symbol->handle =
+        (uintptr_t)map_get_string(&OBJECT(struct executable, executable)->symbols, name);
     return symbol->handle ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_SYMBOL_NAME;
 }
 
-static hsa_status_t executable_symbol_get_info(hsa_executable_symbol_t handle, hsa_executable_symbol_info_t attribute, void *value)
+static hsa_status_t executable_symbol_get_info(hsa_executable_symbol_t handle,
+                                               hsa_executable_symbol_info_t attribute, void *value)
 {
     const struct symbol *symbol = OBJECT(const struct symbol, handle);
     switch (attribute) {
-    case HSA_EXECUTABLE_SYMBOL_INFO_TYPE: return ANSWER(hsa_symbol_kind_t, symbol->is_kernel ? HSA_SYMBOL_KIND_KERNEL : HSA_SYMBOL_KIND_VARIABLE);
+    case HSA_EXECUTABLE_SYMBOL_INFO_TYPE:
+        return ANSWER(hsa_symbol_kind_t,
+                      symbol->is_kernel ? HSA_SYMBOL_KIND_KERNEL : HSA_SYMBOL_KIND_VARIABLE);
     case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT:
-    case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS: memcpy(value, &symbol->address, 8); return HSA_STATUS_SUCCESS;
+    case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS:
+        memcpy(value, &symbol->address, 8);
+        return HSA_STATUS_SUCCESS;
     case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE: return ANSWER(uint32_t, (uint32_t)symbol->size);
     default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
     }
@@ -206,7 +252,8 @@ static hsa_status_t executable_symbol_get_info(hsa_executable_symbol_t handle, h
 
 /* ---- Signals and queues ---- */
 
-static hsa_status_t signal_create(hsa_signal_value_t value, uint32_t count, const hsa_agent_t *consumers, hsa_signal_t *signal)
+static hsa_status_t signal_create(hsa_signal_value_t value, uint32_t count,
+                                  const hsa_agent_t *consumers, hsa_signal_t *signal)
 {
     (void)count;
     (void)consumers;
@@ -234,7 +281,9 @@ static void run_queue(struct queue *queue, uint64_t last_index)
 {
     pthread_mutex_lock(&queue->lock);
     for (; queue->read_index <= last_index && !queue->has_faulted; queue->read_index++) {
-        hsa_kernel_dispatch_packet_t *packet = (hsa_kernel_dispatch_packet_t *)queue->base.base_address + queue->read_index % queue->base.size;
+        hsa_kernel_dispatch_packet_t *packet =
+            (hsa_kernel_dispatch_packet_t *)queue->base.base_address +
+            queue->read_index % queue->base.size;
         if (!dispatch_packet(queue, packet) && queue->callback)
             queue->callback(status_of(queue->fault.kind), &queue->base, queue->context);
         else if (!queue->has_faulted && packet->completion_signal.handle)
@@ -252,7 +301,10 @@ static void signal_store_screlease(hsa_signal_t handle, hsa_signal_value_t value
         run_queue(signal->queue, (uint64_t)value);
 }
 
-static hsa_signal_value_t signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t condition, hsa_signal_value_t value, uint64_t timeout, hsa_wait_state_t state)
+static hsa_signal_value_t signal_wait_scacquire(hsa_signal_t signal,
+                                                hsa_signal_condition_t condition,
+                                                hsa_signal_value_t value, uint64_t timeout,
+                                                hsa_wait_state_t state)
 {
     (void)condition;
     (void)value;
@@ -270,8 +322,10 @@ static hsa_status_t queue_destroy(hsa_queue_t *queue)
     return HSA_STATUS_SUCCESS;
 }
 
-static hsa_status_t queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type, void (*callback)(hsa_status_t, hsa_queue_t *, void *),
-                                 void *context, uint32_t private_size, uint32_t group_size, hsa_queue_t **created)
+static hsa_status_t queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
+                                 void (*callback)(hsa_status_t, hsa_queue_t *, void *),
+                                 void *context, uint32_t private_size, uint32_t group_size,
+                                 hsa_queue_t **created)
 {
     (void)private_size;
     (void)group_size;
@@ -280,9 +334,15 @@ static hsa_status_t queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_typ
     struct queue *queue = malloc(sizeof *queue);
     if (!queue)
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
-    *queue = (struct queue){{type, HSA_QUEUE_FEATURE_KERNEL_DISPATCH, .size = size}, OBJECT(const struct chip, agent), callback, context, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *queue = (struct queue){{type, HSA_QUEUE_FEATURE_KERNEL_DISPATCH, .size = size},
+                            OBJECT(const struct chip, agent),
+                            callback,
+                            context,
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
     if (signal_create(-1, 0, NULL, &queue->base.doorbell_signal) ||
-        amd_memory_pool_allocate((hsa_amd_memory_pool_t){0}, size * sizeof(hsa_kernel_dispatch_packet_t), 0, &queue->base.base_address)) {
+        amd_memory_pool_allocate((hsa_amd_memory_pool_t){0},
+                                 size * sizeof(hsa_kernel_dispatch_packet_t), 0,
+                                 &queue->base.base_address)) {
         queue_destroy(&queue->base);
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     }
@@ -298,7 +358,8 @@ static uint64_t queue_add_write_index_relaxed(const hsa_queue_t *queue, uint64_t
 
 void emulator_queue_counts(const hsa_queue_t *queue, struct emulator_counts *counts)
 {
-    *counts = (struct emulator_counts){((struct queue *)queue)->instructions, ((struct queue *)queue)->waits};
+    *counts = (struct emulator_counts){((struct queue *)queue)->instructions,
+                                       ((struct queue *)queue)->waits};
 }
 
 bool emulator_queue_fault(const hsa_queue_t *queue, struct emulator_fault *fault)
@@ -315,19 +376,41 @@ void emulator_queue_limit_instructions(hsa_queue_t *queue, uint64_t limit)
 void *emulator_lookup(const char *name)
 {
     /* The conditional makes the compiler check each function against HSA's prototype. */
-#define OFFER(function) {"hsa_" #function, (void *)(1 ? function : (__typeof__(hsa_##function) *)NULL)}
+#define OFFER(function)                                                               \
+    {                                                                                 \
+        "hsa_" #function, (void *)(1 ? function : (__typeof__(hsa_##function) *)NULL) \
+    }
     const struct {
         const char *name;
         void *function;
     } functions[] = {
-        {"hsa_init", (void *)succeed}, {"hsa_shut_down", (void *)succeed},
-        OFFER(status_string), OFFER(iterate_agents), OFFER(agent_get_info), OFFER(amd_agent_iterate_memory_pools),
-        OFFER(amd_memory_pool_get_info), OFFER(amd_memory_pool_allocate), OFFER(amd_memory_pool_free),
-        OFFER(amd_agents_allow_access), OFFER(amd_memory_lock), OFFER(amd_memory_unlock), OFFER(memory_copy),
-        OFFER(code_object_reader_create_from_memory), OFFER(code_object_reader_destroy), OFFER(executable_create_alt),
-        OFFER(executable_load_agent_code_object), OFFER(executable_freeze), OFFER(executable_destroy),
-        OFFER(executable_get_symbol_by_name), OFFER(executable_symbol_get_info), OFFER(queue_create), OFFER(queue_destroy),
-        OFFER(queue_add_write_index_relaxed), OFFER(signal_create), OFFER(signal_destroy), OFFER(signal_store_screlease),
+        {"hsa_init", (void *)succeed},
+        {"hsa_shut_down", (void *)succeed},
+        OFFER(status_string),
+        OFFER(iterate_agents),
+        OFFER(agent_get_info),
+        OFFER(amd_agent_iterate_memory_pools),
+        OFFER(amd_memory_pool_get_info),
+        OFFER(amd_memory_pool_allocate),
+        OFFER(amd_memory_pool_free),
+        OFFER(amd_agents_allow_access),
+        OFFER(amd_memory_lock),
+        OFFER(amd_memory_unlock),
+        OFFER(memory_copy),
+        OFFER(code_object_reader_create_from_memory),
+        OFFER(code_object_reader_destroy),
+        OFFER(executable_create_alt),
+        OFFER(executable_load_agent_code_object),
+        OFFER(executable_freeze),
+        OFFER(executable_destroy),
+        OFFER(executable_get_symbol_by_name),
+        OFFER(executable_symbol_get_info),
+        OFFER(queue_create),
+        OFFER(queue_destroy),
+        OFFER(queue_add_write_index_relaxed),
+        OFFER(signal_create),
+        OFFER(signal_destroy),
+        OFFER(signal_store_screlease),
         OFFER(signal_wait_scacquire),
     };
 #undef OFFER

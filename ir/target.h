@@ -22,3 +22,11 @@ struct ir_target {
     unsigned max_waves;             /* on a SIMD */
     uint32_t max_shared, max_frame; /* bytes for a block, and for a lane */
 };
+
+/* How many waves fit on a SIMD if each needs so many vector registers. */
+static inline unsigned ir_waves_with(const struct ir_target *target, unsigned registers)
+{
+    uint64_t granules = (max_u64(registers, 1) - 1) / target->register_granule + 1;
+    return (unsigned)min_u64(target->vector_registers / (granules * target->register_granule),
+                             target->max_waves);
+}

@@ -1,11 +1,12 @@
 /* Finds the code objects in a file, bare or in a clang offload bundle, and their metadata notes. */
 #include "loader/code.h"
 #include "loader/error.h"
+#include "support/bytes.h"
 
 #include <gelf.h>
 #include <pthread.h>
 
-enum { AMDGPU_METADATA_NOTE = 32 };
+enum { AMDGPU_METADATA_NOTE = 32, PTX2GFX_REMARKS_NOTE = 1 };
 
 static const char bundle_magic[] = "__CLANG_OFFLOAD_BUNDLE__";
 static const char compressed_bundle_magic[] = "CCOB";
@@ -41,15 +42,18 @@ static bool lies_within(uint64_t offset, uint64_t size, uint64_t total)
 
 static ptx2gfx_loader_status read_notes(struct arena *arena, struct code *code, Elf_Data *notes)
 {
-    static const char owner[] = "AMDGPU";
     GElf_Nhdr note;
     size_t next = 0, name, contents;
+    struct bytes remarks = {0};
     while (notes && (next = gelf_getnote(notes, next, &note, &name, &contents))) {
-        const char *bytes = notes->d_buf;
-        if (note.n_type == AMDGPU_METADATA_NOTE && note.n_namesz == sizeof owner &&
-            !memcmp(bytes + name, owner, sizeof owner))
+        const char *bytes = notes->d_buf, *owner = arena_copy(arena, bytes + name, note.n_namesz);
+        if (note.n_type == AMDGPU_METADATA_NOTE && !strcmp(owner, "AMDGPU"))
             LOADER_TRY(code_read_metadata(arena, code, bytes + contents, note.n_descsz));
+        if (note.n_type == PTX2GFX_REMARKS_NOTE && !strcmp(owner, "ptx2gfx"))
+            remarks = (struct bytes){bytes + contents, note.n_descsz};
     }
+    if (remarks.size)
+        code_read_remarks(arena, code, remarks.data, remarks.size);
     return PTX2GFX_LOADER_OK;
 }
 

@@ -29,6 +29,9 @@ struct ptx2gfx_binary {
     VEC(struct code *) codes;
 };
 
+/* Adds what ptx2gfx's own note says about the kernels that are known by then. */
+void code_read_remarks(struct arena *arena, struct code *code, const char *note, size_t size);
+
 /* Adds what one NT_AMDGPU_METADATA note says. A file linked from several objects has several. */
 ptx2gfx_loader_status code_read_metadata(struct arena *arena, struct code *code, const char *note,
                                          size_t size);

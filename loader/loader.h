@@ -62,6 +62,9 @@ typedef struct ptx2gfx_kernel_info {
     uint32_t required_block[3]; /* zeros where any shape will do */
     uint32_t vgpr_count, agpr_count, sgpr_count;
     uint32_t vgpr_spill_count, sgpr_spill_count;
+    /* Why ptx2gfx gave it independent thread scheduling, and at which PTX line; or "" and 0. */
+    const char *scheduling_reason;
+    uint32_t scheduling_line;
 } ptx2gfx_kernel_info;
 
 typedef struct ptx2gfx_code_info {
@@ -70,6 +73,7 @@ typedef struct ptx2gfx_code_info {
     size_t size;
     uint32_t kernel_count;
     const ptx2gfx_kernel_info *const *kernels;
+    uint32_t ptx_target; /* 80 if ptx2gfx made it from PTX for sm_80; 0 from other compilers */
 } ptx2gfx_code_info;
 
 /* One code object, or those of a bundle. */

@@ -91,6 +91,7 @@ static bool read_kernel(struct arena *arena, struct code *code, const msgpack_ob
         .sgpr_count = number_member(entry, ".sgpr_count"),
         .vgpr_spill_count = number_member(entry, ".vgpr_spill_count"),
         .sgpr_spill_count = number_member(entry, ".sgpr_spill_count"),
+        .scheduling_reason = "",
     };
     msgpack_object_array required = array_member(entry, ".reqd_workgroup_size");
     for (uint32_t axis = 0; required.size == 3 && axis < 3; axis++)
@@ -157,4 +158,25 @@ ptx2gfx_loader_status code_read_metadata(struct arena *arena, struct code *code,
     if (!is_valid)
         return loader_fail(PTX2GFX_LOADER_INVALID_CODE, "the code object's metadata is damaged");
     return PTX2GFX_LOADER_OK;
+}
+
+/* Later versions of the note only add keys. Nothing in it is needed for a launch. */
+void code_read_remarks(struct arena *arena, struct code *code, const char *note, size_t size)
+{
+    msgpack_unpacked document;
+    msgpack_unpacked_init(&document);
+    if (msgpack_unpack_next(&document, note, size, &(size_t){0}) == MSGPACK_UNPACK_SUCCESS) {
+        code->info.ptx_target = number_member(&document.data, "ptx_target");
+        msgpack_object_array scheduled = array_member(&document.data, "scheduled");
+        for (uint32_t i = 0; i < scheduled.size; i++) {
+            const msgpack_object *entry = &scheduled.ptr[i];
+            struct kernel *kernel =
+                map_get_string(&code->kernels_by_name, string_member(arena, entry, "kernel"));
+            if (!kernel)
+                continue;
+            kernel->info.scheduling_reason = string_member(arena, entry, "reason");
+            kernel->info.scheduling_line = number_member(entry, "line");
+        }
+    }
+    msgpack_unpacked_destroy(&document);
 }

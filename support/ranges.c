@@ -67,7 +67,7 @@ bool shared_ranges_find(struct shared_ranges *shared, uint64_t address, struct r
 {
     pthread_mutex_lock(&shared->lock);
     const struct range *range = ranges_below(&shared->ranges, address);
-    bool is_found = range_holds(range, address, 1);
+    bool is_found = range != NULL;
     if (is_found)
         *found = *range;
     pthread_mutex_unlock(&shared->lock);

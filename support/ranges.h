@@ -29,7 +29,8 @@ void ranges_free(struct ranges *ranges);
 
 static inline bool range_holds(const struct range *range, uint64_t address, uint64_t size)
 {
-    return range && address - range->start < range->size && size <= range->size - (address - range->start);
+    return range && address - range->start < range->size &&
+           size <= range->size - (address - range->start);
 }
 
 /* The same for several threads. Start with {PTHREAD_MUTEX_INITIALIZER}. */
@@ -40,5 +41,6 @@ struct shared_ranges {
 
 bool shared_ranges_add(struct shared_ranges *shared, struct range range);
 bool shared_ranges_remove(struct shared_ranges *shared, uint64_t start, struct range *removed);
+/* Copies what ranges_below gives. */
 bool shared_ranges_find(struct shared_ranges *shared, uint64_t address, struct range *found);
 bool shared_ranges_copy(struct shared_ranges *shared, struct ranges *copy);

@@ -1,0 +1,185 @@
+/* ptx2gfx info. It builds one JSON document, which cli/info_text.c can also show as text. */
+#include "cli/info_text.h"
+#include "cli/io.h"
+#include "cli/translation.h"
+#include "codegen-amdgpu/codegen.h"
+#include "driver/program.h"
+#include "loader/loader.h"
+
+/* What the registers allow. Shared memory may allow fewer, depending on the block's size. */
+static json_t *describe_occupancy(const ptx2gfx_kernel_info *kernel, const struct ir_target *target)
+{
+    if (!target || kernel->wavefront_size != target->wave_size)
+        return json_null();
+
+    return json_pack("{si si}", "waves_per_simd", ir_waves_with(target, kernel->vgpr_count),
+                     "max_waves_per_simd", target->max_waves);
+}
+
+static json_t *describe_parameter(const char *name, const char *type, uint64_t size)
+{
+    return json_pack("{so so sI}", "name", json_text(name), "type", json_text(type), "size",
+                     (json_int_t)size);
+}
+
+static json_t *describe_machine_kernel(const ptx2gfx_kernel_info *kernel, const char *arch)
+{
+    json_t *parameters = json_array();
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        const ptx2gfx_parameter_info *parameter = kernel->parameters[i];
+        json_t *entry = describe_parameter(parameter->name, parameter->type, parameter->size);
+        json_object_set_new(entry, "offset", json_integer(parameter->offset));
+        json_array_append_new(parameters, entry);
+    }
+    json_t *scheduling = *kernel->scheduling_reason
+                             ? json_pack("{si so}", "line", kernel->scheduling_line, "reason",
+                                         json_text(kernel->scheduling_reason))
+                             : json_null();
+    return json_pack(
+        "{so so so si si si si si si si si si sb so so}", "name", json_text(kernel->name), "arch",
+        json_text(arch), "parameters", parameters, "wavefront_size", kernel->wavefront_size,
+        "max_block_size", kernel->max_block_size, "vgprs", kernel->vgpr_count, "agprs",
+        kernel->agpr_count, "sgprs", kernel->sgpr_count, "vgpr_spills", kernel->vgpr_spill_count,
+        "sgpr_spills", kernel->sgpr_spill_count, "shared_size", kernel->shared_size, "scratch_size",
+        kernel->private_size, "dynamic_stack", kernel->uses_dynamic_stack, "occupancy",
+        describe_occupancy(kernel, codegen_find_target(arch)), "thread_scheduling", scheduling);
+}
+
+static bool describe_binary(json_t *document, struct ptx2gfx_input input)
+{
+    ptx2gfx_binary *binary;
+    if (ptx2gfx_binary_read(input.data, input.size, &binary)) {
+        cli_error("cannot read '%s': %s", input.name, ptx2gfx_loader_error());
+        return false;
+    }
+    const ptx2gfx_code_info *code;
+    for (uint32_t i = 0; (code = ptx2gfx_binary_code(binary, i)); i++) {
+        json_array_append_new(json_object_get(document, "targets"), json_text(code->arch));
+        for (uint32_t k = 0; k < code->kernel_count; k++)
+            json_array_append_new(json_object_get(document, "kernels"),
+                                  describe_machine_kernel(code->kernels[k], code->arch));
+    }
+    ptx2gfx_binary_free(binary);
+    return true;
+}
+
+static bool describe_translation(const struct invocation *invocation, json_t *document,
+                                 struct ptx2gfx_input input, struct ptx2gfx_options options)
+{
+    options.flags |= PTX2GFX_KEEP_GOING;
+    struct ptx2gfx_result *result = translation_run_on(invocation, &input, 1, options, true);
+    translation_print(invocation->arena, result, false);
+    input.data = ptx2gfx_result_output(result, &input.size);
+    bool is_described = input.data && describe_binary(document, input);
+    ptx2gfx_result_free(result);
+    return is_described;
+}
+
+static json_t *describe_ptx_kernel(struct arena *arena, const struct sources *sources,
+                                   const struct ptx_function *kernel)
+{
+    json_t *parameters = json_array();
+    VEC_EACH (parameter, &kernel->parameters) {
+        const struct ptx_variable *variable = parameter->variable;
+        const char *type = ptx_types[variable->type].name;
+        if (variable->is_array)
+            type = arena_printf(arena, "%s[%u]", type,
+                                (unsigned)(variable->size / ptx_element_size(variable)));
+        json_array_append_new(parameters,
+                              describe_parameter(variable->symbol.name, type, variable->size));
+    }
+    struct source_position at = sources_locate(sources, kernel->symbol.loc);
+    return json_pack("{so so so si}", "name", json_text(kernel->symbol.link_name), "parameters",
+                     parameters, "file", json_text(at.file->name), "line", at.line);
+}
+
+static bool describe_ptx(struct arena *arena, json_t *document, struct ptx2gfx_input input,
+                         const struct ptx2gfx_options *options)
+{
+    struct sources sources = {arena};
+    struct diagnostics diags = {arena, &sources};
+    struct ptx_program *program = program_read(&input, 1, options, &sources, &diags);
+    cli_print_diagnostics(&diags);
+    for (uint32_t i = 0; program && i < program->functions.count; i++) {
+        if (program->functions.items[i]->is_kernel)
+            json_array_append_new(
+                json_object_get(document, "kernels"),
+                describe_ptx_kernel(arena, &sources, program->functions.items[i]));
+    }
+    return program;
+}
+
+/* Returns whether any image is PTX. Damage is left for the PTX reader to report. */
+static bool describe_images(struct arena *arena, json_t *document, struct ptx2gfx_input input)
+{
+    struct container_set set = {arena};
+    struct diagnostics diags = {arena};
+    bool has_ptx =
+        !container_read(&set, input.name, (struct bytes){input.data, input.size}, &diags) ||
+        !set.modules.count;
+    VEC_EACH (module, &set.modules) {
+        VEC_EACH (image, &module->images) {
+            has_ptx |= image->kind == IMAGE_PTX;
+            if (module->linking != LINKING_TEXT)
+                json_array_append_new(json_object_get(document, "images"),
+                                      json_pack("{so ss so ss sI sb}", "module",
+                                                json_text(module->name), "kind",
+                                                container_image_kind_name(image->kind), "variant",
+                                                json_text(image->variant), "compression",
+                                                container_compression_name(image->compression),
+                                                "size", (json_int_t)image->size, "relocatable",
+                                                module->linking == LINKING_RELOCATABLE));
+        }
+    }
+    return has_ptx;
+}
+
+static bool describe(const struct invocation *invocation, json_t *document,
+                     struct ptx2gfx_input input, struct ptx2gfx_options options)
+{
+    if (ptx2gfx_is_binary(input.data, input.size))
+        return describe_binary(document, input);
+    bool has_ptx = describe_images(invocation->arena, document, input);
+    if (options.arch)
+        return describe_translation(invocation, document, input, options);
+    return describe_ptx(invocation->arena, document, input, &options) || !has_ptx;
+}
+
+static enum exit_status info(struct invocation *invocation)
+{
+    const char **targets = NULL;
+    int as_json = 0;
+    struct translation_options translation;
+    translation_options_init(&translation);
+    cli_parse(invocation,
+              (struct poptOption[]){
+                  {"json", 0, POPT_ARG_NONE, &as_json, 0, "print JSON"},
+                  {"arch", 0, POPT_ARG_ARGV, &targets, 0,
+                   "translate PTX first, to show registers, occupancy and scheduling", "GFX,..."},
+                  TRANSLATION_OPTIONS(&translation),
+                  POPT_TABLEEND,
+              });
+    if (invocation->operands.count != 1)
+        cli_usage_error(invocation, "give one file");
+    struct ptx2gfx_options options = translation_options_read(invocation, &translation);
+    struct ptx2gfx_input *input = cli_read_inputs(invocation->arena, invocation->operands.items, 1);
+    if (!input || !translation_join_targets(invocation->arena, targets, &options.arch))
+        return STATUS_BAD_INPUT;
+
+    json_t *document = json_pack("{so s[] s[] s[]}", "file", json_text(input->name), "images",
+                                 "targets", "kernels");
+    bool is_done = describe(invocation, document, *input, options);
+    if (is_done && as_json)
+        is_done = json_write("-", json_incref(document));
+    else if (is_done)
+        info_print_text(document);
+    json_decref(document);
+    return is_done ? STATUS_DONE : STATUS_BAD_INPUT;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .synopsis = "FILE [--json]",
+    .summary = "Show kernels, parameters, registers and occupancy, or what a container holds",
+    .run = info,
+};

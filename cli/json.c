@@ -1,0 +1,87 @@
+#include "cli/json.h"
+
+#include "cli/io.h"
+
+#include <stdlib.h>
+
+/* The length of the character that starts here, or 0 if Jansson would not take it. */
+static size_t character_length(const char *text)
+{
+    for (size_t length = 1; length <= 4 && text[length - 1]; length++) {
+        json_t *probe = json_stringn(text, length);
+        bool is_valid = probe != NULL;
+        json_decref(probe);
+        if (is_valid)
+            return length;
+    }
+    return 0;
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = text ? json_string(text) : json_null();
+    if (string)
+        return string;
+    struct text clean = {arena_new()};
+    for (size_t length; *text; text += length ? length : 1) {
+        length = character_length(text);
+        text_append(&clean, length ? text : "\uFFFD", length ? length : 3);
+    }
+    string = json_string(text_string(&clean));
+    arena_free(clean.arena);
+    return string;
+}
+
+json_t *json_triple(const uint32_t numbers[3])
+{
+    return json_pack("[III]", (json_int_t)numbers[0], (json_int_t)numbers[1],
+                     (json_int_t)numbers[2]);
+}
+
+static json_t *json_message(const struct device_message *message)
+{
+    json_t *object = json_pack("{ss so}", "severity", severity_name(message->severity), "message",
+                               json_text(message->text));
+    if (message->file)
+        json_object_update_new(object, json_pack("{so si si}", "file", json_text(message->file),
+                                                 "line", message->line, "column", message->column));
+    if (message->count)
+        json_object_update_new(object, json_pack("{ss sI}", "kind", message->kind, "count",
+                                                 (json_int_t)message->count));
+    if (message->has_thread)
+        json_object_update_new(object, json_pack("{so so}", "block", json_triple(message->block),
+                                                 "thread", json_triple(message->thread)));
+    if (message->source_file)
+        json_object_update_new(object,
+                               json_pack("{so si}", "source_file", json_text(message->source_file),
+                                         "source_line", message->source_line));
+    return object;
+}
+
+json_t *json_messages(const struct device_report *report)
+{
+    json_t *list = json_array(), *notes = NULL;
+    VEC_EACH (message, &report->messages) {
+        json_t *object = json_message(message);
+        bool is_attached = notes && message->severity == SEVERITY_NOTE;
+        if (message->severity != SEVERITY_NOTE &&
+            json_object_set_new(object, "notes", notes = json_array()))
+            arena_out_of_memory();
+        if (json_array_append_new(is_attached ? notes : list, object))
+            arena_out_of_memory();
+    }
+    return list;
+}
+
+bool json_write(const char *path, json_t *document)
+{
+    char *text = json_dumps(document, JSON_INDENT(2));
+    json_decref(document);
+    if (!text)
+        arena_out_of_memory();
+    size_t size = strlen(text);
+    text[size] = '\n';
+    bool is_written = cli_write_file(path, text, size + 1);
+    free(text);
+    return is_written;
+}

@@ -1,0 +1,17 @@
+/* JSON output. Jansson gives NULL when memory runs out, which the functions here notice. */
+#pragma once
+
+#include "device/report.h"
+
+#include <jansson.h>
+
+/* A string; bytes that are not UTF-8 become U+FFFD. NULL gives null. */
+json_t *json_text(const char *text);
+
+json_t *json_triple(const uint32_t numbers[3]);
+
+/* The messages as an array, each with its notes. */
+json_t *json_messages(const struct device_report *report);
+
+/* Writes the document to `path` ("-" is stdout), and releases it. */
+bool json_write(const char *path, json_t *document);

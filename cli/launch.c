@@ -1,0 +1,129 @@
+/* Runs a `struct launch` on a device. */
+#include "cli/launch.h"
+
+#include "cli/arguments.h"
+#include "cli/io.h"
+#include "support/nearest.h"
+
+#include <stdio.h>
+
+static const struct device_kernel *choose_kernel(const struct launch *launch,
+                                                 const struct device_program *program,
+                                                 struct device_report *report)
+{
+    enum { MOST_LISTED = 20 };
+    const char *name = launch->kernel[0], *file = launch->source.inputs->name;
+    const struct device_kernel *kernel = name ? device_find_kernel(program, name)
+                                         : program->kernel_count == 1 ? program->kernels[0]
+                                                                      : NULL;
+    if (kernel)
+        return kernel;
+    if (name)
+        device_report_error(report, "'%s' has no kernel '%s'", file, name);
+    else
+        device_report_error(report, "'%s' has %u kernels; choose one with --kernel", file,
+                            program->kernel_count);
+    for (uint32_t i = 0; i < program->kernel_count && i < MOST_LISTED; i++)
+        device_report_note(report, "it has '%s'", program->kernels[i]->name);
+    return NULL;
+}
+
+static void print_output(void *context, bool is_error, const char *text, size_t size)
+{
+    (void)context;
+    fwrite(text, 1, size, is_error ? stderr : stdout);
+}
+
+static enum device_status upload(const struct launch *launch, struct device *device,
+                                 struct launch_outcome *outcome)
+{
+    enum device_status status = DEVICE_OK;
+    for (uint32_t i = 0; i < launch->buffers.count && !status; i++) {
+        struct bytes contents = launch->buffers.items[i].contents;
+        status = device_allocate(device, DEVICE_MEMORY_DEVICE, contents.size,
+                                 &outcome->addresses[i], &outcome->report);
+        if (!status)
+            status = device_copy(device, outcome->addresses[i], contents.data, contents.size,
+                                 &outcome->report);
+    }
+    return status;
+}
+
+static enum device_status download(const struct launch *launch, struct device *device,
+                                   struct launch_outcome *outcome)
+{
+    enum device_status status = DEVICE_OK;
+    outcome->buffers = ARENA_ARRAY(launch->arena, struct buffer, launch->buffers.count);
+    for (uint32_t i = 0; i < launch->buffers.count && !status; i++) {
+        struct buffer *buffer = &outcome->buffers[i];
+        *buffer = launch->buffers.items[i];
+        char *contents = arena_alloc(launch->arena, buffer->contents.size);
+        buffer->contents.data = contents;
+        status = device_copy(device, contents, outcome->addresses[i], buffer->contents.size,
+                             &outcome->report);
+    }
+    return status;
+}
+
+static enum device_status run_program(const struct launch *launch,
+                                      const struct device_program *program,
+                                      struct launch_outcome *outcome)
+{
+    const struct device_kernel *kernel = choose_kernel(launch, program, &outcome->report);
+    enum device_status status =
+        kernel ? upload(launch, program->device, outcome) : DEVICE_BAD_PROGRAM;
+    if (status)
+        return status;
+    struct device_launch shape = launch->shape;
+    shape.print = shape.print ? shape.print : print_output;
+    shape.arguments = arguments_pack(launch, kernel, outcome->addresses, &outcome->report);
+    if (!shape.arguments)
+        return DEVICE_BAD_OPTION;
+    cli_print_report(&outcome->report);
+
+    status = device_launch(kernel, &shape, &outcome->stats, &outcome->report);
+    if (status && status != DEVICE_FINDINGS)
+        return status;
+    enum device_status copied = download(launch, program->device, outcome);
+    outcome->has_ended = !copied;
+    return copied ? copied : status;
+}
+
+void launch_run(const struct launch *launch, const struct device_options *options,
+                struct launch_outcome *outcome)
+{
+    *outcome = (struct launch_outcome){
+        .report = {launch->arena},
+        .addresses = ARENA_ARRAY(launch->arena, void *, launch->buffers.count)};
+    struct device *device;
+    struct device_program *program;
+    if ((outcome->status = device_open(options, &device, &outcome->report)))
+        return;
+    if (!(outcome->status = device_load(device, &launch->source, &program, &outcome->report)))
+        outcome->status = run_program(launch, program, outcome);
+    for (uint32_t i = 0; i < launch->buffers.count; i++)
+        device_free(device, outcome->addresses[i]);
+    device_unload(program);
+    device_close(device);
+}
+
+enum exit_status launch_exit_status(enum device_status status)
+{
+    if (status == DEVICE_FINDINGS || device_status_is_fault(status))
+        return STATUS_FAULT;
+    return status == DEVICE_BAD_OPTION ? STATUS_USAGE : status ? STATUS_BAD_INPUT : STATUS_DONE;
+}
+
+enum exit_status launch_finish(const struct launch *launch, const struct launch_outcome *outcome)
+{
+    bool are_written = true;
+    for (uint32_t i = 0; outcome->has_ended && i < launch->outputs.count; i++) {
+        const struct buffer_output *output = &launch->outputs.items[i];
+        if (output->path)
+            are_written &=
+                buffer_save(launch->arena, &outcome->buffers[output->buffer], output->path);
+        else
+            buffer_print(&outcome->buffers[output->buffer], output->type);
+    }
+    return outcome->status || are_written ? launch_exit_status(outcome->status) : STATUS_BAD_INPUT;
+}

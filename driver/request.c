@@ -1,0 +1,108 @@
+#include "driver/request.h"
+
+#include "codegen-amdgpu/codegen.h"
+
+#include <sched.h>
+
+enum {
+    KNOWN_FLAGS = 2 * PTX2GFX_VERIFY - 1,
+    DEFAULT_STACK_SIZE = 16 << 10,
+    LARGEST_BLOCK = 1024,
+    MOST_JOBS = 256,
+};
+
+const char *ptx2gfx_target(size_t index)
+{
+    const struct ir_target *target = codegen_target_at(index);
+    return target ? target->name : NULL;
+}
+
+const char *ptx2gfx_version(void)
+{
+    return PTX2GFX_VERSION;
+}
+
+static void add_target(struct request *request, const char *name, struct diagnostics *diags)
+{
+    const struct ir_target *target = codegen_find_target(name);
+    if (!target) {
+        struct text list = {diags->arena};
+        for (size_t i = 0; ptx2gfx_target(i); i++)
+            text_printf(&list, "%s%s", i ? ", " : "", ptx2gfx_target(i));
+        diag_error(diags, NO_LOC, "unknown target '%s'; the targets are %s", name,
+                   text_string(&list));
+        return;
+    }
+    VEC_EACH (earlier, &request->targets) {
+        if (*earlier == target)
+            return;
+    }
+    VEC_PUSH(diags->arena, &request->targets, target);
+}
+
+static void fill_in_defaults(struct ptx2gfx_options *options)
+{
+    cpu_set_t cores;
+    if (!options->jobs)
+        options->jobs = sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
+    options->jobs = min_u64(options->jobs, MOST_JOBS);
+    if (!options->stack_size)
+        options->stack_size = DEFAULT_STACK_SIZE;
+    if (!options->cache_size)
+        options->cache_size = UINT64_C(1) << 30;
+}
+
+bool request_read_options(struct request *request, const struct ptx2gfx_options *given,
+                          struct diagnostics *diags)
+{
+    struct ptx2gfx_options *options = &request->options;
+    *options = (struct ptx2gfx_options)PTX2GFX_OPTIONS_INIT;
+    if (given && (given->size < sizeof *given)) {
+        diag_error(diags, NO_LOC, "the options do not start from PTX2GFX_OPTIONS_INIT");
+        return false;
+    }
+    if (given)
+        *options = *given;
+    fill_in_defaults(options);
+
+    if (options->optimization > 3 || options->emit > PTX2GFX_EMIT_IR ||
+        options->flags & ~KNOWN_FLAGS)
+        diag_error(
+            diags, NO_LOC,
+            "the options hold an optimization level, output kind or flag that this version lacks");
+    if (options->max_block_size > LARGEST_BLOCK)
+        diag_error(diags, NO_LOC, "a block has at most %d threads", LARGEST_BLOCK);
+    if (!request->file_count)
+        diag_error(diags, NO_LOC, "there is no input");
+    if (!options->arch && request->wants_output)
+        diag_error(diags, NO_LOC, "no target is given");
+    for (char *rest = options->arch ? arena_strdup(diags->arena, options->arch) : NULL; rest;)
+        add_target(request, strsep(&rest, ","), diags);
+    return !diags->error_count;
+}
+
+static void add_string(struct cache_key *key, const char *string)
+{
+    cache_key_add(key, (struct bytes){string ? string : "", string ? strlen(string) + 1 : 0});
+}
+
+struct cache_key request_cache_key(const struct request *request)
+{
+    const struct ptx2gfx_options *options = &request->options;
+    uint64_t numbers[] = {request->wants_output,   request->file_count, options->optimization,
+                          options->emit,           options->flags,      options->stack_size,
+                          options->max_block_size, options->heap_size};
+    struct cache_key key = cache_key_start();
+    cache_key_add(&key, (struct bytes){(const char *)numbers, sizeof numbers});
+    add_string(&key, options->arch);
+    add_string(&key, options->ptx_variant);
+    add_string(&key, options->disabled_passes);
+    for (size_t i = 0; i < request->file_count; i++) {
+        add_string(&key, request->files[i].name); /* diagnostics and line tables hold it */
+        cache_key_add(&key, (struct bytes){request->files[i].data, request->files[i].size});
+    }
+    add_string(&key, options->kernels ? "only" : NULL);
+    for (const char *const *name = options->kernels; name && *name; name++)
+        add_string(&key, *name);
+    return key;
+}
