@@ -3,7 +3,7 @@
 #include "container/bundle.h"
 #include "driver/program.h"
 #include "driver/remarks.h"
-#include "support/map.h"
+#include "ir/lower/lower.h"
 
 #include <stdlib.h>
 
@@ -24,26 +24,6 @@ struct build {
     struct map reported; /* messages, so that several targets do not repeat one */
 };
 
-static bool is_in_data_module(const struct ptx_variable *variable)
-{
-    return variable->space == PTX_SPACE_GLOBAL || variable->space == PTX_SPACE_CONST;
-}
-
-static bool has_data(const struct ptx_program *program)
-{
-    VEC_EACH (variable, &program->variables) {
-        if (is_in_data_module(*variable))
-            return true;
-    }
-    VEC_EACH (function, &program->functions) {
-        VEC_EACH (variable, &(*function)->variables) {
-            if (is_in_data_module(*variable))
-                return true;
-        }
-    }
-    return false;
-}
-
 static struct job new_job(struct build *build, uint32_t target, const struct ptx_function *kernel)
 {
     return (struct job){build->request->targets.items[target], kernel,
@@ -54,9 +34,9 @@ static void plan(struct build *build)
 {
     const struct request *request = build->request;
     /* A code object needs at least one part, even if every kernel is refused. */
-    bool needs_data =
-        request->wants_output && (has_data(build->context->program) || !build->kernels.count ||
-                                  request_has(request, PTX2GFX_KEEP_GOING));
+    bool needs_data = request->wants_output &&
+                      (lower_has_data(build->context->program) || !build->kernels.count ||
+                       request_has(request, PTX2GFX_KEEP_GOING));
     build->targets = ARENA_ARRAY(build->arena, struct target_build, request->targets.count);
     for (uint32_t i = 0; i < request->targets.count; i++) {
         VEC_EACH (kernel, &build->kernels)

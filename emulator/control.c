@@ -19,7 +19,13 @@ static void nothing(struct wave *w, const struct instruction *inst)
 
 static void branch(struct wave *w, const struct instruction *inst)
 {
-    const bool holds[] = {true, !w->scc, w->scc, !read_mask(w, VCC), read_mask(w, VCC), !read_mask(w, EXEC), read_mask(w, EXEC)};
+    const bool holds[] = {true,
+                          !w->scc,
+                          w->scc,
+                          !read_mask(w, VCC),
+                          read_mask(w, VCC),
+                          !read_mask(w, EXEC),
+                          read_mask(w, EXEC)};
     if (holds[inst->detail])
         w->pc += (uint64_t)(4 * (int16_t)field(inst));
 }
@@ -41,14 +47,16 @@ static void enter_state(struct wave *w, const struct instruction *inst)
 static void trap(struct wave *w, const struct instruction *inst)
 {
     uint64_t active = read_mask(w, EXEC);
-    wave_fault(w, EMULATOR_FAULT_TRAP, active ? __builtin_ctzll(active) : -1, "the kernel trapped (s_trap %u)", field(inst));
+    wave_fault(w, EMULATOR_FAULT_TRAP, active ? __builtin_ctzll(active) : -1,
+               "the kernel trapped (s_trap %u)", field(inst));
 }
 
 static void wait_for_all(struct wave *w, const struct instruction *inst)
 {
     uint32_t counts = field(inst);
     unsigned generation = w->chip->generation;
-    unsigned other = generation >= 11 ? counts >> 4 & 63 : counts >> 8 & (generation == 10 ? 63 : 15);
+    unsigned other =
+        generation >= 11 ? counts >> 4 & 63 : counts >> 8 & (generation == 10 ? 63 : 15);
     unsigned vector = generation >= 11 ? counts >> 10 : (counts & 15) | (counts >> 14) << 4;
     /* A field's largest value means no wait. */
     if (vector < 63)
@@ -90,7 +98,8 @@ static void move_register(struct wave *w, const struct instruction *inst)
         set_mode_field(w, first, count, (uint32_t)read_uniform(w, &inst->operands[0], 'b'));
     else if (id == MODE_REGISTER)
         write_scalar(w, inst->operands[0].index, 32, w->mode >> first & low_mask(count));
-    else if (!inst->detail || w->chip->generation != 10 || (id != FLAT_SCRATCH_LOW && id != FLAT_SCRATCH_HIGH))
+    else if (!inst->detail || w->chip->generation != 10 ||
+             (id != FLAT_SCRATCH_LOW && id != FLAT_SCRATCH_HIGH))
         wave_fault(w, EMULATOR_FAULT_INSTRUCTION, -1, "unknown hardware register %u", id);
 }
 
@@ -98,7 +107,8 @@ static void read_time(struct wave *w, const struct instruction *inst)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    write_scalar(w, inst->operands[0].index, 32 * inst->operands[0].count, (uint64_t)now.tv_sec * 100000000 + (uint64_t)now.tv_nsec / 10);
+    write_scalar(w, inst->operands[0].index, 32 * inst->operands[0].count,
+                 (uint64_t)now.tv_sec * 100000000 + (uint64_t)now.tv_nsec / 10);
 }
 
 static void send_message(struct wave *w, const struct instruction *inst)
@@ -117,31 +127,49 @@ static void order_memory(struct wave *w, const struct instruction *inst)
     full_barrier++;
 }
 
-enum { HINT = 1 << 0, RETURNS = 1 << 1, SCALAR = 1 << 2, VECTOR = 1 << 3 };
+enum { HINT = 1 << 0, RETURNS = 1 << 1, SCALAR = 1 << 2, VECTOR = 1 << 3, MESSAGE = 1 << 4 };
 
 static const struct {
     const char *names;
     void (*execute)(struct wave *w, const struct instruction *inst);
     unsigned detail, traits;
 } rows[] = {
-    {"s_branch", branch, ALWAYS}, {"s_cbranch_scc0", branch, SCC0}, {"s_cbranch_scc1", branch, SCC1},
-    {"s_cbranch_vccz", branch, VCCZ}, {"s_cbranch_vccnz", branch, VCCNZ},
-    {"s_cbranch_execz", branch, EXECZ}, {"s_cbranch_execnz", branch, EXECNZ},
-    {"s_getpc_b64", swap_pc, 1}, {"s_setpc_b64", swap_pc, 2}, {"s_swappc_b64", swap_pc, 3},
-    {"s_endpgm", enter_state, ENDED}, {"s_sleep", enter_state, YIELDING},
-    {"s_barrier|s_barrier_wait", enter_state, AT_BARRIER}, {"s_barrier_signal|s_setprio|v_nop", nothing},
+    {"s_branch", branch, ALWAYS},
+    {"s_cbranch_scc0", branch, SCC0},
+    {"s_cbranch_scc1", branch, SCC1},
+    {"s_cbranch_vccz", branch, VCCZ},
+    {"s_cbranch_vccnz", branch, VCCNZ},
+    {"s_cbranch_execz", branch, EXECZ},
+    {"s_cbranch_execnz", branch, EXECNZ},
+    {"s_getpc_b64", swap_pc, 1},
+    {"s_setpc_b64", swap_pc, 2},
+    {"s_swappc_b64", swap_pc, 3},
+    {"s_endpgm", enter_state, ENDED},
+    {"s_sleep", enter_state, YIELDING},
+    {"s_barrier|s_barrier_wait", enter_state, AT_BARRIER},
+    {"s_barrier_signal|s_setprio|v_nop", nothing},
     {"s_trap", trap},
     {"s_waitcnt", wait_for_all, 0, HINT},
-    {"s_wait_loadcnt", wait_for_one, COUNT_VECTOR_MEMORY, HINT}, {"s_wait_kmcnt", wait_for_one, COUNT_SCALAR_MEMORY, HINT},
-    {"s_wait_dscnt|s_wait_storecnt_dscnt", wait_for_lds, 0, HINT}, {"s_wait_loadcnt_dscnt", wait_for_lds, 1, HINT},
-    {"s_waitcnt_vscnt|s_waitcnt_depctr|s_wait_alu|s_wait_storecnt|s_wait_expcnt|s_wait_samplecnt|s_wait_bvhcnt", nothing, 0, HINT},
-    {"s_nop|s_delay_alu|s_clause|s_inst_prefetch|s_set_inst_prefetch_distance|s_prefetch_data|s_prefetch_inst", nothing, 0, HINT},
-    {"s_round_mode", set_mode, 0}, {"s_denorm_mode", set_mode, 4},
-    {"s_getreg_b32", move_register, 0}, {"s_setreg_b32|s_setreg_imm32_b32", move_register, 1},
+    {"s_wait_loadcnt", wait_for_one, COUNT_VECTOR_MEMORY, HINT},
+    {"s_wait_kmcnt", wait_for_one, COUNT_SCALAR_MEMORY, HINT},
+    {"s_wait_dscnt|s_wait_storecnt_dscnt", wait_for_lds, 0, HINT},
+    {"s_wait_loadcnt_dscnt", wait_for_lds, 1, HINT},
+    {"s_waitcnt_vscnt|s_waitcnt_depctr|s_wait_alu|s_wait_storecnt|s_wait_expcnt|s_wait_samplecnt|s_"
+     "wait_bvhcnt",
+     nothing, 0, HINT},
+    {"s_nop|s_delay_alu|s_clause|s_inst_prefetch|s_set_inst_prefetch_distance|s_prefetch_data|s_"
+     "prefetch_inst",
+     nothing, 0, HINT},
+    {"s_round_mode", set_mode, 0},
+    {"s_denorm_mode", set_mode, 4},
+    {"s_getreg_b32", move_register, 0},
+    {"s_setreg_b32|s_setreg_imm32_b32", move_register, 1},
     {"s_memrealtime|s_memtime", read_time, 0, RETURNS | SCALAR},
-    {"s_sendmsg", send_message, 0, SCALAR}, {"s_sendmsg_rtn_b32|s_sendmsg_rtn_b64", send_message, 0, RETURNS | SCALAR},
+    {"s_sendmsg", send_message, 0, MESSAGE},
+    {"s_sendmsg_rtn_b32|s_sendmsg_rtn_b64", send_message, 0, RETURNS | MESSAGE},
     {"buffer_gl0_inv|buffer_gl1_inv|global_wb|global_wbinv", order_memory},
-    {"buffer_wbinvl1|buffer_wbinvl1_vol|buffer_invl2|buffer_inv|buffer_wbl2|global_inv", order_memory, 0, VECTOR},
+    {"buffer_wbinvl1|buffer_wbinvl1_vol|buffer_invl2|buffer_inv|buffer_wbl2|global_inv",
+     order_memory, 0, VECTOR},
 };
 
 bool recognise_control(struct instruction *inst)
@@ -154,7 +182,10 @@ bool recognise_control(struct instruction *inst)
         inst->detail = rows[i].detail;
         inst->is_wait = traits & HINT;
         inst->has_result = traits & RETURNS;
-        inst->counters = traits & SCALAR ? 1 << COUNT_SCALAR_MEMORY : traits & VECTOR ? 1 << COUNT_VECTOR_MEMORY : 0;
+        inst->counters = traits & SCALAR    ? 1 << COUNT_SCALAR_MEMORY
+                         : traits & VECTOR  ? 1 << COUNT_VECTOR_MEMORY
+                         : traits & MESSAGE ? 1 << COUNT_MESSAGE
+                                            : 0;
         return true;
     }
     return false;

@@ -5,7 +5,12 @@
 
 /* Registers are numbered as instructions encode them, with the vector ones above the scalar. */
 enum {
-    FLAT_SCRATCH = 102, VCC = 106, TTMP = 108, M0 = 124, NULL_REGISTER = 128, EXEC = 126,
+    FLAT_SCRATCH = 102,
+    VCC = 106,
+    TTMP = 108,
+    M0 = 124,
+    NULL_REGISTER = 128,
+    EXEC = 126,
     SCALAR_COUNT = 130,
     VECTOR_COUNT = 512, /* v0 to v255, then a0 to a255 */
     ACCUMULATORS = 256,
@@ -14,7 +19,15 @@ enum {
 #define SHARED_APERTURE UINT64_C(0x1000000000000)
 #define PRIVATE_APERTURE UINT64_C(0x2000000000000)
 
-enum operand_kind { OPERAND_OFF, OPERAND_SCALAR, OPERAND_VECTOR, OPERAND_INTEGER, OPERAND_LITERAL, OPERAND_REAL, OPERAND_SCC };
+enum operand_kind {
+    OPERAND_OFF,
+    OPERAND_SCALAR,
+    OPERAND_VECTOR,
+    OPERAND_INTEGER,
+    OPERAND_LITERAL,
+    OPERAND_REAL,
+    OPERAND_SCC
+};
 enum half { WHOLE, LOW_HALF, HIGH_HALF };
 
 struct operand {
@@ -24,17 +37,19 @@ struct operand {
     uint64_t value; /* of a real, the bits of an f64 */
 };
 
-#define MODIFIERS(X) \
-    X(offset) X(offset0) X(offset1) X(offen) X(clamp) X(mul) X(div) X(op_sel) X(op_sel_hi) X(neg_lo) X(neg_hi) \
-    X(dst_sel) X(dst_unused) X(src0_sel) X(src1_sel) X(bitop3) X(row_mask) X(bank_mask) X(bound_ctrl) X(fi) \
-    X(quad_perm) X(dpp8) X(row_shl) X(row_shr) X(row_ror) X(wave_shl) X(wave_shr) X(wave_rol) X(wave_ror) \
-    X(row_mirror) X(row_half_mirror) X(row_bcast) X(row_share) X(row_newbcast) X(row_xmask)
+#define MODIFIERS(X)                                                                               \
+    X(offset)                                                                                      \
+    X(offset0) X(offset1) X(offen) X(clamp) X(mul) X(div) X(op_sel) X(op_sel_hi) X(neg_lo)         \
+        X(neg_hi) X(dst_sel) X(dst_unused) X(src0_sel) X(src1_sel) X(bitop3) X(row_mask)           \
+            X(bank_mask) X(bound_ctrl) X(fi) X(quad_perm) X(dpp8) X(row_shl) X(row_shr) X(row_ror) \
+                X(wave_shl) X(wave_shr) X(wave_rol) X(wave_ror) X(row_mirror) X(row_half_mirror)   \
+                    X(row_bcast) X(row_share) X(row_newbcast) X(row_xmask)
 
 enum modifier {
 #define MODIFIER(name) MOD_##name,
     MODIFIERS(MODIFIER)
 #undef MODIFIER
-    MODIFIER_COUNT
+        MODIFIER_COUNT
 };
 
 /* The values of dst_sel and its kin: bytes are 0 to 3. */
@@ -42,7 +57,7 @@ enum { SELECT_WORD_0 = 4, SELECT_WORD_1, SELECT_DWORD };
 enum { UNUSED_PAD, UNUSED_SEXT, UNUSED_PRESERVE };
 
 /* The orders in which results arrive. Scalar loads have none. */
-enum counter { COUNT_VECTOR_MEMORY, COUNT_LDS, COUNT_SCALAR_MEMORY, COUNTER_COUNT };
+enum counter { COUNT_VECTOR_MEMORY, COUNT_LDS, COUNT_SCALAR_MEMORY, COUNT_MESSAGE, COUNTER_COUNT };
 
 struct wave;
 enum { MOST_OPERANDS = 6 };
@@ -57,11 +72,11 @@ struct instruction {
     uint8_t size, operand_count;
     uint16_t vector_count; /* above the highest v register that it names */
     bool is_wait;
-    uint8_t counters;  /* a bit for each that it adds to */
-    bool has_result;   /* operand 0 is loaded, and arrives later */
+    uint8_t counters; /* a bit for each that it adds to */
+    bool has_result;  /* operand 0 is loaded, and arrives later */
     struct operand operands[MOST_OPERANDS];
 
-    uint64_t present; /* a bit for each modifier */
+    uint64_t present;                  /* a bit for each modifier */
     int32_t modifiers[MODIFIER_COUNT]; /* a list has four bits for each item */
     uint8_t op_sel_count;
     const struct instruction *partner; /* the second of a dual-issue pair */
@@ -72,7 +87,8 @@ static inline bool has_modifier(const struct instruction *inst, enum modifier mo
     return inst->present >> modifier & 1;
 }
 
-static inline unsigned list_item(const struct instruction *inst, enum modifier modifier, unsigned index)
+static inline unsigned list_item(const struct instruction *inst, enum modifier modifier,
+                                 unsigned index)
 {
     return (uint32_t)inst->modifiers[modifier] >> 4 * index & 15;
 }

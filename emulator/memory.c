@@ -5,9 +5,12 @@
 
 enum { SCALAR_LINE = 64 };
 
-static uint8_t *out_of_bounds(struct wave *w, int lane, const char *verb, unsigned size, uint64_t address, const char *where)
+static uint8_t *out_of_bounds(struct wave *w, int lane, const char *verb, unsigned size,
+                              uint64_t address, const char *where)
 {
-    struct emulator_fault *fault = wave_fault(w, EMULATOR_FAULT_MEMORY, lane, "out-of-bounds %s of %u bytes at 0x%" PRIx64 ", %s", verb, size, address, where);
+    struct emulator_fault *fault =
+        wave_fault(w, EMULATOR_FAULT_MEMORY, lane,
+                   "out-of-bounds %s of %u bytes at 0x%" PRIx64 ", %s", verb, size, address, where);
     if (fault) {
         fault->has_memory_address = true;
         fault->memory_address = address;
@@ -15,7 +18,8 @@ static uint8_t *out_of_bounds(struct wave *w, int lane, const char *verb, unsign
     return NULL;
 }
 
-static uint8_t *in_global(struct wave *w, int lane, uint64_t address, unsigned size, const char *verb)
+static uint8_t *in_global(struct wave *w, int lane, uint64_t address, unsigned size,
+                          const char *verb)
 {
     struct group *group = w->group;
     if (!range_holds(group->last_range, address, size))
@@ -32,10 +36,12 @@ static uint64_t operand_value(const struct wave *w, const struct operand *operan
 {
     if (operand->kind != OPERAND_VECTOR)
         return read_uniform(w, operand, operand->count == 2 ? 'q' : 'b');
-    return w->v[operand->index][lane] | (operand->count == 2 ? (uint64_t)w->v[operand->index + 1][lane] << 32 : 0);
+    return w->v[operand->index][lane] |
+           (operand->count == 2 ? (uint64_t)w->v[operand->index + 1][lane] << 32 : 0);
 }
 
-uint8_t *locate(struct wave *w, const struct instruction *inst, unsigned lane, int64_t offset, const char *verb)
+uint8_t *locate(struct wave *w, const struct instruction *inst, unsigned lane, int64_t offset,
+                const char *verb)
 {
     union access access = {inst->detail};
     const hsa_kernel_dispatch_packet_t *packet = w->group->dispatch->packet;
@@ -46,10 +52,13 @@ uint8_t *locate(struct wave *w, const struct instruction *inst, unsigned lane, i
         address += operand_value(w, last, lane);
     } else if (segment == SEGMENT_FLAT) {
         uint64_t aperture = address & ~low_mask(32);
-        segment = aperture == SHARED_APERTURE ? SEGMENT_LDS : aperture == PRIVATE_APERTURE ? SEGMENT_SCRATCH : SEGMENT_GLOBAL;
+        segment = aperture == SHARED_APERTURE    ? SEGMENT_LDS
+                  : aperture == PRIVATE_APERTURE ? SEGMENT_SCRATCH
+                                                 : SEGMENT_GLOBAL;
     } else if (segment == SEGMENT_BUFFER) {
         if (read_pair(w, last[-1].index + 2) != SCRATCH_DESCRIPTOR) {
-            wave_fault(w, EMULATOR_FAULT_INSTRUCTION, -1, "unknown buffer descriptor: only that of scratch memory is emulated");
+            wave_fault(w, EMULATOR_FAULT_INSTRUCTION, -1,
+                       "unknown buffer descriptor: only that of scratch memory is emulated");
             return NULL;
         }
         address += (w->s[last[-1].index] + operand_value(w, last, lane)) / w->lanes;
@@ -58,16 +67,21 @@ uint8_t *locate(struct wave *w, const struct instruction *inst, unsigned lane, i
         return in_global(w, (int)lane, address, access.size, verb);
     address = (uint32_t)address;
     if (segment == SEGMENT_LDS)
-        return address + access.size <= packet->group_segment_size ? w->group->lds + address : out_of_bounds(w, (int)lane, verb, access.size, address, "beyond the work-group's LDS");
+        return address + access.size <= packet->group_segment_size
+                   ? w->group->lds + address
+                   : out_of_bounds(w, (int)lane, verb, access.size, address,
+                                   "beyond the work-group's LDS");
     if (address + access.size > packet->private_segment_size)
-        return out_of_bounds(w, (int)lane, verb, access.size, address, "beyond the lane's scratch memory");
+        return out_of_bounds(w, (int)lane, verb, access.size, address,
+                             "beyond the lane's scratch memory");
     return w->scratch + (size_t)lane * packet->private_segment_size + address;
 }
 
 static int64_t offset_of(const struct instruction *inst, unsigned which)
 {
     union access access = {inst->detail};
-    return access.stride ? (int64_t)inst->modifiers[MOD_offset0 + which] * access.stride : inst->modifiers[MOD_offset];
+    return access.stride ? (int64_t)inst->modifiers[MOD_offset0 + which] * access.stride
+                         : inst->modifiers[MOD_offset];
 }
 
 static void load(struct wave *w, const struct instruction *inst)
@@ -89,7 +103,8 @@ static void load(struct wave *w, const struct instruction *inst)
         if (w->chip->traits & UNIFIES_REGISTERS)
             old = 0;
         if (access.is_half)
-            words[0] = result->half == HIGH_HALF ? words[0] << 16 | (old & 0xffff) : (old & 0xffff0000) | (words[0] & 0xffff);
+            words[0] = result->half == HIGH_HALF ? words[0] << 16 | (old & 0xffff)
+                                                 : (old & 0xffff0000) | (words[0] & 0xffff);
         for (unsigned i = 0; i < result->count; i++)
             w->v[result->index + i][lane] = words[i];
     }
@@ -116,10 +131,14 @@ static void store(struct wave *w, const struct instruction *inst)
 static void load_scalars(struct wave *w, const struct instruction *inst)
 {
     union access access = {inst->detail};
-    uint64_t address = read_pair(w, inst->operands[1].index) + (uint64_t)inst->modifiers[MOD_offset];
-    address += inst->operands[2].kind == OPERAND_SCALAR ? w->s[inst->operands[2].index] : inst->operands[2].value;
+    uint64_t address =
+        read_pair(w, inst->operands[1].index) + (uint64_t)inst->modifiers[MOD_offset];
+    address += inst->operands[2].kind == OPERAND_SCALAR ? w->s[inst->operands[2].index]
+                                                        : inst->operands[2].value;
     address &= -min_u64(access.size, 4);
-    unsigned needed = (unsigned)max_u64(1, address % SCALAR_LINE + access.size > SCALAR_LINE ? SCALAR_LINE - address % SCALAR_LINE + 1 : 0);
+    unsigned needed = (unsigned)max_u64(1, address % SCALAR_LINE + access.size > SCALAR_LINE
+                                               ? SCALAR_LINE - address % SCALAR_LINE + 1
+                                               : 0);
     const uint8_t *source = in_global(w, -1, address, needed, "read");
     if (!source)
         return;
@@ -138,8 +157,14 @@ static bool read_size(const char *name, struct instruction *inst, union access *
         const char *names;
         unsigned size;
     } sizes[] = {
-        {"ubyte|byte|u8|b8|sbyte|i8", 1}, {"ushort|short|u16|b16|sshort|i16", 2}, {"dword|b32", 4}, {"dwordx2|b64", 8},
-        {"dwordx3|b96", 12}, {"dwordx4|b128", 16}, {"dwordx8|b256", 32}, {"dwordx16|b512", 64},
+        {"ubyte|byte|u8|b8|sbyte|i8", 1},
+        {"ushort|short|u16|b16|sshort|i16", 2},
+        {"dword|b32", 4},
+        {"dwordx2|b64", 8},
+        {"dwordx3|b96", 12},
+        {"dwordx4|b128", 16},
+        {"dwordx8|b256", 32},
+        {"dwordx16|b512", 64},
     };
     char words[64] = "", *rest = strncpy(words, name, sizeof words - 1);
     unsigned pair_stride = 0;
@@ -172,21 +197,28 @@ bool recognise_memory(struct instruction *inst, const struct chip *chip)
         if (access.segment++ == SEGMENT_LDS)
             return false;
     }
-    const char *loads = after(name, "load") ? name + 4 : after(name, "read"), *stores = after(name, "store") ? name + 5 : after(name, "write");
+    const char *loads = after(name, "load") ? name + 4 : after(name, "read"),
+               *stores = after(name, "store") && !after(name, "storexchg") ? name + 5
+                                                                           : after(name, "write");
     if (access.segment == SEGMENT_SCALAR && !loads)
         return false;
     inst->has_result = loads;
     access.address = loads || access.segment == SEGMENT_BUFFER;
     access.data = !access.address;
-    if (loads || stores ? !read_size(loads ? loads : stores, inst, &access) : !recognise_atomic(inst, name, &access))
+    if (loads || stores ? !read_size(loads ? loads : stores, inst, &access)
+                        : !recognise_atomic(inst, name, &access))
         return inst->has_result = false;
     if (loads || stores)
         inst->execute = access.segment == SEGMENT_SCALAR ? load_scalars : loads ? load : store;
     inst->detail = access.bits;
 
     /* From RDNA on, what returns nothing has a counter of its own. */
-    bool counts_as_vector = access.segment != SEGMENT_LDS && (inst->has_result || chip->generation < 10);
-    inst->counters = access.segment == SEGMENT_SCALAR ? 1 << COUNT_SCALAR_MEMORY
-                                                      : counts_as_vector << COUNT_VECTOR_MEMORY | (access.segment == SEGMENT_LDS || access.segment == SEGMENT_FLAT) << COUNT_LDS;
+    bool counts_as_vector =
+        access.segment != SEGMENT_LDS && (inst->has_result || chip->generation < 10);
+    inst->counters = access.segment == SEGMENT_SCALAR
+                         ? 1 << COUNT_SCALAR_MEMORY
+                         : counts_as_vector << COUNT_VECTOR_MEMORY |
+                               (access.segment == SEGMENT_LDS || access.segment == SEGMENT_FLAT)
+                                   << COUNT_LDS;
     return true;
 }

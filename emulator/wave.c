@@ -5,7 +5,8 @@
 
 enum { TURN = 2000 };
 
-struct emulator_fault *wave_fault(struct wave *w, enum emulator_fault_kind kind, int lane, const char *format, ...)
+struct emulator_fault *wave_fault(struct wave *w, enum emulator_fault_kind kind, int lane,
+                                  const char *format, ...)
 {
     const struct group *group = w->group;
     struct dispatch *dispatch = group->dispatch;
@@ -15,9 +16,15 @@ struct emulator_fault *wave_fault(struct wave *w, enum emulator_fault_kind kind,
     struct emulator_fault *fault = &dispatch->queue->fault;
     unsigned item = w->index * w->lanes + (unsigned)lane;
     *fault = (struct emulator_fault){
-        kind, .has_instruction = true, .instruction_address = w->pc - w->inst->size - (uintptr_t)dispatch->executable->image,
-        .group = {group->id[0], group->id[1], group->id[2]}, .wave = w->index, .has_lane = lane >= 0, .lane = (uint32_t)lane,
-        .work_item = {item % group->size[0], item / group->size[0] % group->size[1], item / group->size[0] / group->size[1]},
+        kind,
+        .has_instruction = true,
+        .instruction_address = w->pc - w->inst->size - (uintptr_t)dispatch->executable->image,
+        .group = {group->id[0], group->id[1], group->id[2]},
+        .wave = w->index,
+        .has_lane = lane >= 0,
+        .lane = (uint32_t)lane,
+        .work_item = {item % group->size[0], item / group->size[0] % group->size[1],
+                      item / group->size[0] / group->size[1]},
     };
     va_list arguments;
     va_start(arguments, format);
@@ -31,9 +38,11 @@ struct emulator_fault *wave_fault(struct wave *w, enum emulator_fault_kind kind,
 uint64_t read_uniform(const struct wave *w, const struct operand *operand, char type)
 {
     switch (operand->kind) {
-    case OPERAND_SCALAR: return type_bits(type) == 64 ? read_pair(w, operand->index) : w->s[operand->index];
+    case OPERAND_SCALAR:
+        return type_bits(type) == 64 ? read_pair(w, operand->index) : w->s[operand->index];
     case OPERAND_SCC: return w->scc;
-    case OPERAND_REAL: return float_convert(type_format(type), FLOAT_F64, operand->value, FLOAT_NEAREST);
+    case OPERAND_REAL:
+        return float_convert(type_format(type), FLOAT_F64, operand->value, FLOAT_NEAREST);
     case OPERAND_LITERAL:
         if (operand->value <= UINT32_MAX && (type == 'D' || type == 'Q'))
             return type == 'D' ? operand->value << 32 : (uint64_t)(int32_t)operand->value;
@@ -45,13 +54,18 @@ uint64_t read_uniform(const struct wave *w, const struct operand *operand, char 
 unsigned float_mode_of(const struct wave *w, enum float_format format)
 {
     unsigned fields = w->mode >> (format == FLOAT_F32 ? 0 : 2);
-    return (fields & 3) | (fields & 16 ? 0 : FLOAT_FLUSH_INPUTS) | (fields & 32 ? 0 : FLOAT_FLUSH_RESULT);
+    return (fields & 3) | (fields & 16 ? 0 : FLOAT_FLUSH_INPUTS) |
+           (fields & 32 ? 0 : FLOAT_FLUSH_RESULT);
 }
 
 void wave_wait(struct wave *w, enum counter counter, unsigned count)
 {
-    if (w->issued[counter] - w->arrived[counter] > count && !(counter == COUNT_SCALAR_MEMORY && count))
+    if (w->issued[counter] - w->arrived[counter] > count &&
+        !(counter == COUNT_SCALAR_MEMORY && count))
         w->arrived[counter] = w->issued[counter] - count;
+    /* Messages share the hardware's counter with scalar loads, but return in order. */
+    if (counter == COUNT_SCALAR_MEMORY)
+        wave_wait(w, COUNT_MESSAGE, count);
 }
 
 struct halves {
@@ -60,26 +74,33 @@ struct halves {
 
 static struct halves halves_of(const struct operand *operand)
 {
-    if ((operand->kind != OPERAND_SCALAR && operand->kind != OPERAND_VECTOR) || (operand->kind == OPERAND_SCALAR && operand->index == NULL_REGISTER))
+    if ((operand->kind != OPERAND_SCALAR && operand->kind != OPERAND_VECTOR) ||
+        (operand->kind == OPERAND_SCALAR && operand->index == NULL_REGISTER))
         return (struct halves){0, 0};
     unsigned first = 2 * (operand->index + (operand->kind == OPERAND_VECTOR ? SCALAR_COUNT : 0));
-    return (struct halves){first + (operand->half == HIGH_HALF), first + 2 * operand->count - (operand->half == LOW_HALF)};
+    return (struct halves){first + (operand->half == HIGH_HALF),
+                           first + 2 * operand->count - (operand->half == LOW_HALF)};
 }
 
 static void check_waits(struct wave *w, const struct instruction *inst, enum counter counter)
 {
-    static const char *const sources[] = {"vector memory", "LDS", "scalar memory"};
+    static const char *const sources[] = {"vector memory", "LDS", "scalar memory", "a message"};
     /* A load may overwrite the result of an earlier one that is certain to arrive first. */
-    bool is_ordered = inst->has_result && inst->counters >> counter & 1 && counter != COUNT_SCALAR_MEMORY;
+    bool is_ordered =
+        inst->has_result && inst->counters >> counter & 1 && counter != COUNT_SCALAR_MEMORY;
     for (unsigned i = is_ordered; i < inst->operand_count; i++) {
         struct halves halves = halves_of(&inst->operands[i]);
         for (unsigned half = halves.first; half < halves.end; half++) {
             if (w->in_flight[half][counter] <= w->arrived[counter])
                 continue;
             unsigned index = half / 2;
-            wave_fault(w, EMULATOR_FAULT_MISSING_WAIT, -1, "missing wait: %c%u is used before its load from %s has been waited for",
-                       index < SCALAR_COUNT ? 's' : index < SCALAR_COUNT + ACCUMULATORS ? 'v' : 'a',
-                       index < SCALAR_COUNT ? index : (index - SCALAR_COUNT) % ACCUMULATORS, sources[counter]);
+            wave_fault(w, EMULATOR_FAULT_MISSING_WAIT, -1,
+                       "missing wait: %c%u is used before its load from %s has been waited for",
+                       index < SCALAR_COUNT                  ? 's'
+                       : index < SCALAR_COUNT + ACCUMULATORS ? 'v'
+                                                             : 'a',
+                       index < SCALAR_COUNT ? index : (index - SCALAR_COUNT) % ACCUMULATORS,
+                       sources[counter]);
             return;
         }
     }
@@ -110,7 +131,9 @@ static void step(struct wave *w, const struct instruction *inst)
     if (inst->fault)
         wave_fault(w, EMULATOR_FAULT_INSTRUCTION, -1, "%s", inst->fault);
     else if (inst->vector_count > w->group->dispatch->vector_count)
-        wave_fault(w, EMULATOR_FAULT_INSTRUCTION, -1, "v%u is beyond the %u registers that the kernel descriptor asks for", inst->vector_count - 1, w->group->dispatch->vector_count);
+        wave_fault(w, EMULATOR_FAULT_INSTRUCTION, -1,
+                   "v%u is beyond the %u registers that the kernel descriptor asks for",
+                   inst->vector_count - 1, w->group->dispatch->vector_count);
     if (w->state != RUNNING)
         return;
     inst->execute(w, inst);
@@ -127,7 +150,8 @@ void wave_run(struct wave *w)
     for (unsigned i = 0; i < TURN && w->state == RUNNING; i++) {
         const struct instruction *inst = NULL;
         if (w->pc >= code->code_start && w->pc + 4 <= code->code_end && w->pc % 4 == 0) {
-            inst = atomic_load_explicit(&code->decoded[(w->pc - code->code_start) / 4], memory_order_acquire);
+            inst = atomic_load_explicit(&code->decoded[(w->pc - code->code_start) / 4],
+                                        memory_order_acquire);
             inst = inst ? inst : decode(code, w->pc);
         }
         if (inst)

@@ -9,6 +9,7 @@ ir_sources = files(
   'formats.c',
   'ir.c',
   'legalize/guard_atomics.c',
+  'legalize/make_reducible.c',
   'legalize/place_dynamic_shared.c',
   'legalize/return_exits.c',
   'matrix/expand_matrices.c',

@@ -119,6 +119,8 @@ static void fit_to_target(struct pipeline *p)
         clean_up(p);
         run(p, ir_fold_addresses);
     }
+    if (run(p, ir_make_reducible))
+        run(p, ir_propagate_copies);
     run(p, ir_remove_dead_code);
     check_limits(p);
 }

@@ -78,6 +78,8 @@ bool check_requirement(struct parser *p, struct requirement needs, const char *w
                      needs.version % 10);
     else if (is_specific && sm == 90 && (target.sm != 90 || !target.suffix))
         parser_error(p, loc, "'%s' needs .target sm_90a", what);
+    else if (needs.sm > 2 * SPECIFIC_TARGET && target.sm >= 120)
+        parser_error(p, loc, "'%s' needs a .target from sm_100a to sm_110a", what);
     else if (is_specific && (target.sm < sm || !target.suffix))
         parser_error(p, loc, "'%s' needs a .target with a suffix, such as sm_%ua", what,
                      sm < 90 ? 90 : sm);

@@ -50,6 +50,16 @@ static bool check_access(struct parser *p, const struct ptx_instruction *inst)
     return true;
 }
 
+static bool check_fp8(struct parser *p, const struct ptx_instruction *inst)
+{
+    bool has_fp8 = false;
+    for (unsigned i = 0; i < 2; i++)
+        has_fp8 |=
+            ptx_type_at(inst, i) == PTX_TYPE_E4M3X2 || ptx_type_at(inst, i) == PTX_TYPE_E5M2X2;
+    return !has_fp8 || p->module->target.sm >= 90 ||
+           check_requirement(p, (struct requirement){81, 89}, inst->spelling->text, inst->loc);
+}
+
 static bool check_saturation(struct parser *p, const struct ptx_instruction *inst)
 {
     enum ptx_type to = ptx_type_at(inst, 0), from = ptx_type_at(inst, 1);
@@ -109,9 +119,9 @@ static bool check_video(struct parser *p, const struct ptx_instruction *inst)
             return refuse(p, inst->loc,
                           "vmad takes one of a negated product, a negated sum and .po");
     } else if (lanes == 1 && !ptx_modifier_of(inst, PTX_GROUP_OPERATION) &&
-               (inst->operand_count == 4) != (inst->operands[0].selector.bits != 0)) {
+               inst->operand_count < 4 && inst->operands[0].selector.bits) {
         return refuse(p, inst->loc,
-                      "a merge needs both a selector on the result and a fourth operand");
+                      "a selector on the result needs a fourth operand to merge with");
     }
     return true;
 }
@@ -131,16 +141,60 @@ static bool check_copy_size(struct parser *p, const struct ptx_instruction *inst
            refuse(p, inst->operands[2].loc, "cp.async copies 16 bytes, or with .ca also 4 or 8");
 }
 
+/* Modifiers may come in any order, but for those that ptxas reads as part of the opcode. */
+static bool check_order(struct parser *p, const struct ptx_instruction *inst)
+{
+    const struct ptx_spelling *spelling = inst->spelling;
+    bool is_barrier = inst->opcode == PTX_OP_BAR || inst->opcode == PTX_OP_BARRIER;
+    for (unsigned i = 1; i < spelling->modifier_count; i++) {
+        enum ptx_modifier before = spelling->modifiers[i - 1], modifier = spelling->modifiers[i];
+        bool is_late =
+            modifier == PTX_MOD_TO || modifier == PTX_MOD_EXPECT_TX ||
+            (is_barrier && (modifier == PTX_MOD_CTA ||
+                            (before == PTX_MOD_ALIGNED &&
+                             (modifier == PTX_MOD_RED || modifier == PTX_MOD_ARRIVE)))) ||
+            (inst->opcode == PTX_OP_CREATEPOLICY &&
+             (before == PTX_MOD_L2_EVICT_FIRST || before == PTX_MOD_L2_EVICT_UNCHANGED) &&
+             (modifier == PTX_MOD_L2_EVICT_LAST || modifier == PTX_MOD_L2_EVICT_NORMAL));
+        if (is_late) {
+            parser_error(p, inst->loc, "'.%s' must come before '.%s'", ptx_modifiers[modifier].name,
+                         ptx_modifiers[before].name);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool check_rules(struct parser *p, struct ptx_instruction *inst)
 {
     const struct ptx_module *module = p->module;
-    if (!check_spaces(p, inst))
+    if (!check_spaces(p, inst) || !check_order(p, inst))
         return false;
     switch (inst->opcode) {
     case PTX_OP_LD:
     case PTX_OP_LDU:
     case PTX_OP_ST: return check_access(p, inst);
-    case PTX_OP_CVT: return check_saturation(p, inst);
+    case PTX_OP_MOV:
+    case PTX_OP_ST_ASYNC:
+        return ptx_type_bits(ptx_type_at(inst, 0)) * ptx_vector_width(inst) <= 128 ||
+               refuse(p, inst->loc, "this vector is too wide");
+    case PTX_OP_ATOM:
+    case PTX_OP_RED:
+        return !ptx_has(inst, PTX_MOD_L2_CACHE_HINT) || ptx_space_at(inst, 0) <= PTX_SPACE_GLOBAL ||
+               refuse(p, inst->loc, "shared memory takes no cache hint");
+    case PTX_OP_MBARRIER_ARRIVE:
+    case PTX_OP_MBARRIER_ARRIVE_DROP:
+        return !ptx_has(inst, PTX_MOD_SHARED_CLUSTER) ||
+               inst->operands[0].kind == PTX_OPERAND_SINK ||
+               refuse(p, inst->operands[0].loc, "with .shared::cluster the result must be _");
+    case PTX_OP_WMMA_LOAD_A:
+    case PTX_OP_WMMA_LOAD_B:
+    case PTX_OP_WMMA_LOAD_C:
+    case PTX_OP_WMMA_STORE_D:
+    case PTX_OP_WMMA_MMA:
+        return ptx_has(inst, PTX_MOD_ALIGNED) || module->version < 63 ||
+               refuse(p, inst->loc, "wmma needs .aligned from .version 6.3 on");
+    case PTX_OP_CVT: return check_saturation(p, inst) && check_fp8(p, inst);
     case PTX_OP_BAR:
     case PTX_OP_BARRIER: return check_barrier(p, inst);
     case PTX_OP_BRX_IDX: return check_targets(p, &inst->operands[1]);

@@ -30,6 +30,9 @@ struct ir_module *lower_kernel(const struct ptx_program *program, const struct p
  * whose initialiser names an undefined symbol is left out; kernels that reach it are refused. */
 struct ir_module *lower_data(const struct ptx_program *program);
 
+/* False if the data module would be empty. */
+bool lower_has_data(const struct ptx_program *program);
+
 /* Whether the function is one of the device services. */
 bool lower_is_service(const struct ptx_function *function);
 

@@ -160,6 +160,17 @@ void lower_ld(struct lowering *l, const struct ptx_instruction *inst)
     lower_write_items(l, &inst->operands[0], type, ptx_vector_width(inst), values);
 }
 
+/* The ISA says that a wider register is truncated, but for st.f32 ptxas converts it. */
+static void convert_wide_sources(struct lowering *l, const struct ptx_instruction *inst,
+                                 struct ir_value **values)
+{
+    for (unsigned i = 0; ptx_type_at(inst, 0) == PTX_TYPE_F32 && i < ptx_vector_width(inst); i++) {
+        struct ptx_operand item = lower_item(&inst->operands[1], i);
+        if (item.kind == PTX_OPERAND_REGISTER && item.reg->type == PTX_TYPE_B64)
+            values[i] = ir_convert(l->b, IR_UTOF, lower_read(l, &item, PTX_TYPE_B64), IR_F32);
+    }
+}
+
 void lower_st(struct lowering *l, const struct ptx_instruction *inst)
 {
     struct ir_value *values[8];
@@ -169,6 +180,7 @@ void lower_st(struct lowering *l, const struct ptx_instruction *inst)
         return;
     }
     lower_read_items(l, &inst->operands[1], ptx_type_at(inst, 0), ptx_vector_width(inst), values);
+    convert_wide_sources(l, inst, values);
     if (lower_is_wide_atomic(inst))
         lower_lock(l);
     qualify(inst, ir_store(l->b, place, values, value_count(inst)));
@@ -196,10 +208,7 @@ void lower_cvta(struct lowering *l, const struct ptx_instruction *inst)
         source->kind == PTX_OPERAND_SYMBOL ? ptx_as_variable(source->symbol) : NULL;
     if (variable && space == IR_PARAM && variable->role != PTX_VARIABLE_KERNEL_PARAMETER)
         space = IR_LOCAL;
-    if (type != PTX_TYPE_U64) {
-        lower_refuse(l, "generic addresses have 64 bits");
-        return;
-    }
+
     struct ir_value *address = lower_read(l, source, type);
     if (ptx_has(inst, PTX_MOD_TO))
         address = ir_from_generic(l->b, address, space);

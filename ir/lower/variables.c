@@ -159,20 +159,45 @@ static void define(struct lower_unit *unit, const struct ptx_variable *source)
     }
 }
 
+static bool needs_wide_lock(const struct ptx_program *program)
+{
+    VEC_EACH (function, &program->functions) {
+        VEC_EACH (statement, &(*function)->body) {
+            if (statement->kind == PTX_STATEMENT_INSTRUCTION &&
+                lower_is_wide_atomic(statement->instruction))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_data(const struct ptx_variable *variable)
+{
+    return variable->space == PTX_SPACE_GLOBAL || variable->space == PTX_SPACE_CONST;
+}
+
+bool lower_has_data(const struct ptx_program *program)
+{
+    bool has_data = false;
+    VEC_EACH (variable, &program->variables)
+        has_data |= is_data(*variable);
+    VEC_EACH (function, &program->functions) {
+        VEC_EACH (variable, &(*function)->variables)
+            has_data |= is_data(*variable);
+    }
+    return has_data || needs_wide_lock(program);
+}
+
 struct ir_module *lower_data(const struct ptx_program *program)
 {
     struct lower_unit unit = {arena_new(), program, .module = ir_module_new()};
-    bool needs_lock = false;
     VEC_EACH (variable, &program->variables)
         define(&unit, *variable);
     VEC_EACH (function, &program->functions) {
         VEC_EACH (variable, &(*function)->variables)
             define(&unit, *variable);
-        VEC_EACH (statement, &(*function)->body)
-            needs_lock |= statement->kind == PTX_STATEMENT_INSTRUCTION &&
-                          lower_is_wide_atomic(statement->instruction);
     }
-    if (needs_lock) {
+    if (needs_wide_lock(program)) {
         struct ir_variable *lock = ir_variable_new(unit.module, WIDE_LOCK_NAME, IR_GLOBAL, 4, 4);
         lock->is_definition = true;
         VEC_PUSH(unit.module->arena, &unit.module->variables, lock);

@@ -19,9 +19,9 @@ static bool is_generic_access(const struct ir_value *inst)
     return ir_is(inst, OP_ACCESS) && inst->attr.space == IR_GENERIC;
 }
 
-static bool is_private_window(const struct ir_value *inst)
+static bool is_window(const struct ir_value *inst)
 {
-    return inst->op == IR_WINDOW && inst->attr.space != IR_PARAM;
+    return inst->op == IR_WINDOW;
 }
 
 static bool comes_from_outside(const struct ir_value *inst)
@@ -56,9 +56,9 @@ static bool spread(struct inference *in, ir_value_list *work)
 
 static void find_taint(struct inference *in, struct ir_function *fn)
 {
-    ir_value_list work = ir_collect(in->arena, fn, is_private_window);
+    ir_value_list work = ir_collect(in->arena, fn, is_window);
     if (!spread(in, &work) &&
-        (fn->module->functions.count == 1 || !ir_module_has(fn->module, is_private_window)))
+        (fn->module->functions.count == 1 || !ir_module_has(fn->module, is_window)))
         return;
     work = ir_collect(in->arena, fn, comes_from_outside);
     VEC_EACH (parameter, &fn->parameters)

@@ -39,13 +39,12 @@ struct ir_value *lower_flush_tiny(struct ir_builder *b, struct ir_value *result,
     return ir_select(b, is_tiny, zero, result);
 }
 
-/* Adding zero turns -0 into +0. */
+/* Adding zero turns -0 into +0, which the clamp that LLVM makes of the rest need not do. */
 struct ir_value *lower_saturate(struct ir_builder *b, struct ir_value *x)
 {
     struct ir_value *zero = ir_const(b, x->type, 0);
-    return ir_binary(b, IR_FADD,
-                     ir_binary(b, IR_FMIN, ir_binary(b, IR_FMAX, x, zero), ir_float(b, x->type, 1)),
-                     zero);
+    x = ir_binary(b, IR_FMAX, ir_binary(b, IR_FADD, x, zero), zero);
+    return ir_binary(b, IR_FMIN, x, ir_float(b, x->type, 1));
 }
 
 struct ir_value *lower_relu(struct ir_builder *b, struct ir_value *x)

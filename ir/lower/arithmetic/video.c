@@ -106,7 +106,7 @@ void lower_scalar_video(struct lowering *l, const struct ptx_instruction *inst)
     x = primary(l, x, lower_extend(b, selected(l, 2), IR_I64, is_source_signed(inst, 2)));
     if (ptx_has(inst, PTX_MOD_SAT))
         x = saturate_scalar(l, x);
-    if (inst->operand_count == 4)
+    if (inst->operands[0].selector.bits || ptx_modifier_of(inst, PTX_GROUP_OPERATION))
         x = secondary(l, x, lower_source(l, 3, PTX_TYPE_B32));
     lower_result(l, PTX_TYPE_B32, ir_resize(b, x, IR_I32));
 }

@@ -1,0 +1,59 @@
+"""Runs a launch on an NVIDIA GPU, through the CUDA driver."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from typing import Any
+
+from .launch import Launch, Outcome
+
+FIELD_CODES = {"u8": "B", "u16": "H", "u32": "I", "u64": "Q", "s8": "b", "s16": "h", "s32": "i", "s64": "q",
+               "f32": "f", "f64": "d", "ptr": "Q"}
+MAX_DYNAMIC_SHARED_SIZE = 8
+
+
+def _pack(argument: str, addresses: dict[str, int]) -> bytes:
+    packed = b""
+    for kind, text in (item.split(":") for item in argument.split(",")):
+        value = addresses[text] if kind == "ptr" else float(text) if kind[0] == "f" else int(text, 0)
+        data = struct.pack(FIELD_CODES[kind], value)
+        packed += bytes(-len(packed) % len(data)) + data
+    return packed + bytes(256)
+
+
+class Gpu:
+    def __init__(self) -> None:
+        self.driver = ctypes.CDLL("libcuda.so.1")
+        context = ctypes.c_void_p()
+        self.call("cuInit", 0)
+        self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
+        self.call("cuCtxSetCurrent", context)
+
+    def call(self, name: str, *arguments: Any) -> None:
+        if status := getattr(self.driver, name)(*arguments):
+            raise RuntimeError(f"{name} gave error {status}")
+
+    def run(self, launch: Launch) -> Outcome:
+        module, kernel = ctypes.c_void_p(), ctypes.c_void_p()
+        self.call("cuModuleLoadData", ctypes.byref(module), launch.ptx.encode())
+        self.call("cuModuleGetFunction", ctypes.byref(kernel), module, launch.kernel.encode())
+        self.call("cuFuncSetAttribute", kernel, MAX_DYNAMIC_SHARED_SIZE, launch.shared)
+        memory = {name: ctypes.c_uint64() for name in launch.buffers}
+        for name, contents in launch.buffers.items():
+            self.call("cuMemAlloc_v2", ctypes.byref(memory[name]), ctypes.c_size_t(len(contents)))
+            self.call("cuMemcpyHtoD_v2", memory[name], contents, ctypes.c_size_t(len(contents)))
+        addresses = {name: pointer.value for name, pointer in memory.items()}
+        values = [ctypes.create_string_buffer(_pack(argument, addresses)) for argument in launch.arguments]
+        pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
+        self.call("cuLaunchKernel", kernel, *[*launch.grid, 1, 1][:3], *[*launch.block, 1, 1][:3], launch.shared, None, pointers, None)
+        self.call("cuCtxSynchronize")
+
+        outcome = Outcome()
+        for name, contents in launch.buffers.items():
+            host = ctypes.create_string_buffer(len(contents))
+            self.call("cuMemcpyDtoH_v2", host, memory[name], ctypes.c_size_t(len(contents)))
+            self.call("cuMemFree_v2", memory[name])
+            outcome.buffers[name] = host.raw
+        self.call("cuModuleUnload", module)
+        return outcome
