@@ -2,9 +2,10 @@ project('ptx2gfx', 'c', 'cpp',
   version: '1.0.0',
   meson_version: '>=1.0',
   default_options: ['c_std=gnu17', 'cpp_std=c++17', 'warning_level=2', 'optimization=2',
-                    'debug=false', 'buildtype=custom'])
+                    'debug=false', 'buildtype=custom', 'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
+python = find_program('python3')
 root_include = include_directories('.')
 
 # Host arithmetic must round exactly as written: the interpreter and the emulator depend on it.
@@ -36,4 +37,5 @@ subdir('cli')
 ptx2gfx = executable('ptx2gfx', cli_sources, dependencies: [cli_deps, llvm_static_dep],
                      install: true)
 
+subdir('packaging')
 subdir('tests')

@@ -7,10 +7,11 @@
 #include <string.h>
 
 extern const struct command compile_command, check_command, info_command, extract_command,
-    run_command;
+    run_command, diff_command, debug_command;
 
 static const struct command *const commands[] = {
-    &compile_command, &check_command, &info_command, &extract_command, &run_command, NULL,
+    &compile_command, &check_command, &info_command,  &extract_command,
+    &run_command,     &diff_command,  &debug_command, NULL,
 };
 
 struct program {
@@ -27,7 +28,8 @@ static void print_overview(FILE *stream)
           stream);
     for (const struct command *const *command = commands; *command; command++)
         fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
-    fputs("\n'ptx2gfx COMMAND --help' shows a command's options, 'ptx2gfx --version' the version.\n"
+    fputs("\n'ptx2gfx COMMAND --help' shows a command's options, 'ptx2gfx --targets' the GPUs,\n"
+          "and 'ptx2gfx --version' the version.\n"
           "\nExit status: 0 done; 1 the input is invalid or cannot be translated; 2 wrong usage;\n"
           "3 the kernel faulted, a checker found something, or diff found a difference.\n",
           stream);
@@ -55,6 +57,11 @@ static enum exit_status dispatch(struct invocation *invocation)
     }
     if (!strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help")) {
         print_overview(stdout);
+        return STATUS_DONE;
+    }
+    if (!strcmp(words[0], "--targets")) {
+        for (size_t i = 0; ptx2gfx_target(i); i++)
+            puts(ptx2gfx_target(i));
         return STATUS_DONE;
     }
     if (!strcmp(words[0], "--version")) {

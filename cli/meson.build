@@ -4,6 +4,13 @@ cli_sources = files(
   'check.c',
   'command.c',
   'compile.c',
+  'debug.c',
+  'debugger/control.c',
+  'debugger/expression.c',
+  'debugger/reader.c',
+  'debugger/show.c',
+  'debugger/stops.c',
+  'diff.c',
   'element.c',
   'extract.c',
   'info.c',
@@ -23,5 +30,6 @@ cli_sources = files(
 cli_deps = [
   device_dep,
   dependency('jansson'),
+  dependency('libedit'),
   dependency('popt'),
 ]

@@ -21,6 +21,20 @@ const struct element_type *register_type(const struct ptx_register *reg,
     return says_more ? used : declared;
 }
 
+const struct element_type *register_type_by_use(const struct ptx_function *function,
+                                                const struct ptx_register *reg)
+{
+    const struct element_type *declared = register_type(reg, NULL, false), *type = declared;
+    VEC_EACH (statement, &function->body) {
+        const struct ptx_instruction *inst =
+            statement->kind == PTX_STATEMENT_INSTRUCTION ? statement->instruction : NULL;
+        if (type == declared && inst && inst->operand_count &&
+            inst->operands->kind == PTX_OPERAND_REGISTER && inst->operands->reg == reg)
+            type = register_type(reg, inst, true);
+    }
+    return type;
+}
+
 static const char *value_text(struct arena *arena, struct register_view view,
                               const struct element_type *type)
 {
@@ -30,7 +44,9 @@ static const char *value_text(struct arena *arena, struct register_view view,
         return view.bits ? "true" : "false";
     const char *bits =
         element_text(arena, element_type_of(ELEMENT_BITS, view.width / 8), view.bits);
-    if (!type || (type->class == ELEMENT_BITS && view.width == 64))
+    if (!type ||
+        (view.width == 64 && type->class != ELEMENT_FLOAT &&
+         (type->class == ELEMENT_BITS || view.bits + UINT32_MAX > 2 * (uint64_t)UINT32_MAX)))
         return bits;
     if (type->class == ELEMENT_BITS)
         type = element_type_of(ELEMENT_SIGNED, type->size);

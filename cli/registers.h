@@ -8,6 +8,10 @@
 const struct element_type *register_type(const struct ptx_register *reg,
                                          const struct ptx_instruction *inst, bool is_result);
 
+/* The same for the instructions of a function that write it. */
+const struct element_type *register_type_by_use(const struct ptx_function *function,
+                                                const struct ptx_register *reg);
+
 /* "1.5 (0x3fc00000)", "true" or "uninitialised". A vector register gives all its elements. */
 const char *register_text(struct arena *arena, const struct thread *thread, unsigned depth,
                           const struct ptx_register *reg, const struct element_type *type);

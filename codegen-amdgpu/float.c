@@ -69,6 +69,9 @@ LLVMValueRef emit_flush(struct emitter *e, const struct ir_value *inst)
  */
 static bool mode_flushes(const struct emitter *e, const struct ir_value *inst)
 {
+    /* Their expansions switch subnormals on. */
+    if (inst->op == IR_FDIV || inst->op == IR_FSQRT)
+        return false;
     unsigned constants = 0;
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         const struct ir_value *operand = ir_operand(inst, i);
@@ -122,6 +125,15 @@ static LLVMValueRef convert(struct emitter *e, const struct ir_value *inst, LLVM
     return LLVMBuildFPCast(e->builder, x, emit_type(e, inst->type), "");
 }
 
+/* LLVM drops an added zero before a clamp, though it turns -0 into +0. */
+static LLVMValueRef add(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
+{
+    LLVMValueRef sum = LLVMBuildFAdd(e->builder, x[0], x[1], "");
+    return ir_is_const_of(ir_operand(inst, 1), 0)
+               ? emit_intrinsic(e, "llvm.arithmetic.fence", LLVMTypeOf(sum), ARGS(sum))
+               : sum;
+}
+
 static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
 {
     static const LLVMRealPredicate predicates[IR_KIND_COUNT] = {
@@ -140,7 +152,7 @@ static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVM
     if (inst->op != IR_FROUND && inst->attr.rounding != IR_NEAREST)
         return directed(e, inst, x);
     switch (inst->op) {
-    case IR_FADD: return LLVMBuildFAdd(e->builder, x[0], x[1], "");
+    case IR_FADD: return add(e, inst, x);
     case IR_FSUB: return LLVMBuildFSub(e->builder, x[0], x[1], "");
     case IR_FMUL: return LLVMBuildFMul(e->builder, x[0], x[1], "");
     case IR_FDIV: return LLVMBuildFDiv(e->builder, x[0], x[1], "");
@@ -197,6 +209,14 @@ LLVMValueRef emit_class(struct emitter *e, const struct ir_value *inst)
     return is_class(e, emit_operand(e, inst, 0), (unsigned)inst->attr.imm);
 }
 
+static LLVMValueRef within_a_turn(struct emitter *e, LLVMValueRef x, bool keeps_sign)
+{
+    LLVMTypeRef type = LLVMTypeOf(x);
+    LLVMValueRef magnitude = emit_intrinsic(e, "llvm.fabs", type, ARGS(x));
+    LLVMValueRef fraction = emit_intrinsic(e, "llvm.amdgcn.fract", type, ARGS(magnitude));
+    return keeps_sign ? emit_intrinsic(e, "llvm.copysign", type, ARGS(fraction, x)) : fraction;
+}
+
 LLVMValueRef emit_approximation(struct emitter *e, const struct ir_value *inst)
 {
     static const char *const names[IR_KIND_COUNT] = {
@@ -212,7 +232,7 @@ LLVMValueRef emit_approximation(struct emitter *e, const struct ir_value *inst)
     LLVMValueRef x = emit_operand(e, inst, 0);
     /* Before RDNA these two take at most 256 turns. */
     if ((inst->attr.kind == IR_SINE || inst->attr.kind == IR_COSINE) && e->target->generation < 10)
-        x = emit_intrinsic(e, "llvm.amdgcn.fract", type, ARGS(x));
+        x = within_a_turn(e, x, inst->attr.kind == IR_SINE);
     /* LLVM computes the reciprocal of a constant without flushing. */
     if (ir_is_const(ir_operand(inst, 0)) && inst->type == IR_F32)
         return flush(e, emit_intrinsic(e, names[inst->attr.kind], type, ARGS(flush(e, x))));

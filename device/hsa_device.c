@@ -351,7 +351,7 @@ static enum device_status open_emulator(const struct device_options *options, pt
     const char *arch = options->arch            ? options->arch
                        : options->emulated_arch ? options->emulated_arch
                                                 : DEVICE_DEFAULT_ARCH;
-    ptx2gfx_loader_status status = ptx2gfx_gpu_open(emulator_lookup, arch, gpu);
+    ptx2gfx_loader_status status = ptx2gfx_gpu_open(ptx2gfx_emulator_lookup, arch, gpu);
     if (status == PTX2GFX_LOADER_NO_GPU) {
         device_report_error(report, "the emulator does not know the target '%s'", arch);
         return options->arch ? DEVICE_BAD_OPTION : DEVICE_BAD_PROGRAM;

@@ -1,7 +1,5 @@
 #include "device/report.h"
 
-#include "interpreter/interpreter.h"
-
 #include <inttypes.h>
 
 static const char *keep(struct device_report *report, const char *string)
@@ -62,6 +60,16 @@ void device_report_result(struct device_report *report, const struct ptx2gfx_res
                                                       d->column, d->message, d->excerpt});
 }
 
+void device_message_blame(struct device_message *message, struct thread_id who,
+                          const struct ir_origin *origin)
+{
+    message->has_thread = true;
+    memcpy(message->block, who.block, sizeof message->block);
+    memcpy(message->thread, who.thread, sizeof message->thread);
+    message->source_file = origin ? origin->file : NULL;
+    message->source_line = origin ? origin->line : 0;
+}
+
 void device_report_finding(struct device_report *report, const struct sources *sources,
                            const struct finding *finding)
 {
@@ -72,11 +80,7 @@ void device_report_finding(struct device_report *report, const struct sources *s
         message.text = remark->text;
         message.kind = finding->kind;
         message.count = is_first ? finding->count : 0;
-        message.has_thread = true;
-        memcpy(message.block, remark->who.block, sizeof message.block);
-        memcpy(message.thread, remark->who.thread, sizeof message.thread);
-        message.source_file = remark->origin ? remark->origin->file : NULL;
-        message.source_line = remark->origin ? remark->origin->line : 0;
+        device_message_blame(&message, remark->who, remark->origin);
         device_report_message(report, message);
     }
 }

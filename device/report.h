@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/ptx2gfx.h"
+#include "interpreter/interpreter.h"
 #include "support/diagnostics.h"
 
 struct device_message {
@@ -43,7 +44,10 @@ struct device_message device_message_at(struct arena *arena, const struct source
 void device_report_diagnostics(struct device_report *report, const struct diagnostics *diags);
 void device_report_result(struct device_report *report, const struct ptx2gfx_result *result);
 
-struct finding;
+/* Says which thread it was, and where its PTX came from. `origin` may be NULL. */
+void device_message_blame(struct device_message *message, struct thread_id who,
+                          const struct ir_origin *origin);
+
 void device_report_finding(struct device_report *report, const struct sources *sources,
                            const struct finding *finding);
 

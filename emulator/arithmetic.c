@@ -13,7 +13,9 @@ uint64_t permute(uint64_t bytes, uint64_t selectors)
     uint64_t result = 0;
     for (unsigned i = 0; i < 32; i += 8) {
         unsigned selector = selectors >> i & 0xff;
-        uint64_t byte = selector < 8 ? bytes >> 8 * selector : selector < 12 ? -(bytes >> (16 * (selector - 8) + 15) & 1) : -(uint64_t)(selector > 12);
+        uint64_t byte = selector < 8    ? bytes >> 8 * selector
+                        : selector < 12 ? -(bytes >> (16 * (selector - 8) + 15) & 1)
+                                        : -(uint64_t)(selector > 12);
         result |= (byte & 0xff) << i;
     }
     return result;
@@ -23,7 +25,8 @@ uint64_t bit_operation(unsigned table, uint64_t a, uint64_t b, uint64_t c)
 {
     uint64_t result = 0;
     for (unsigned row = 0; row < 8; row++)
-        result |= table >> row & 1 ? (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c) : 0;
+        result |=
+            table >> row & 1 ? (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c) : 0;
     return result;
 }
 
@@ -52,7 +55,8 @@ uint64_t absolute_differences(uint64_t a, uint64_t b, unsigned bits)
 
 int comparison_named(const char *name, size_t length, bool is_float)
 {
-    static const char *const names[] = {"f", "eq", "gt", "ge", "lt", "le", "lg|ne", "o", "u", "nlg", "nle", "nlt", "nge", "ngt", "neq", "t|tru"};
+    static const char *const names[] = {"f", "eq",  "gt",  "ge",  "lt",  "le",  "lg|ne", "o",
+                                        "u", "nlg", "nle", "nlt", "nge", "ngt", "neq",   "t|tru"};
     char word[4] = "";
     memcpy(word, name, length < sizeof word ? length : 0);
     for (int orders = 0; orders < 16; orders++) {
@@ -80,26 +84,32 @@ enum float_order compare(const struct wave *w, char type, bool is_signed, uint64
     return a == b ? FLOAT_EQUAL : a < b ? FLOAT_LESS : FLOAT_GREATER;
 }
 
-uint64_t extreme(const struct wave *w, enum float_format format, bool is_max, bool keeps_nan, uint64_t a, uint64_t b)
+uint64_t extreme(const struct wave *w, enum float_format format, bool is_max, bool keeps_nan,
+                 uint64_t a, uint64_t b)
 {
-    unsigned classes = float_classify(format, a) | float_classify(format, b), mode = float_mode_of(w, format);
+    unsigned classes = float_classify(format, a) | float_classify(format, b),
+             mode = float_mode_of(w, format);
     if (classes & (keeps_nan ? FLOAT_ANY_NAN : w->is_ieee ? FLOAT_SIGNALLING_NAN : 0))
         return float_add(format, a, b, mode);
-    return (is_max ? float_max : float_min)(format, as_input(format, a, mode), as_input(format, b, mode));
+    return (is_max ? float_max : float_min)(format, as_input(format, a, mode),
+                                            as_input(format, b, mode));
 }
 
-uint64_t float_median(const struct wave *w, enum float_format format, uint64_t a, uint64_t b, uint64_t c)
+uint64_t float_median(const struct wave *w, enum float_format format, uint64_t a, uint64_t b,
+                      uint64_t c)
 {
     uint64_t low = extreme(w, format, false, false, a, b);
     if (float_is_nan(format, a) || float_is_nan(format, b) || float_is_nan(format, c))
         return extreme(w, format, false, false, low, c);
-    return extreme(w, format, true, false, low, extreme(w, format, false, false, extreme(w, format, true, false, a, b), c));
+    return extreme(w, format, true, false, low,
+                   extreme(w, format, false, false, extreme(w, format, true, false, a, b), c));
 }
 
 uint64_t transcendental(enum float_format format, double (*function)(double), uint64_t a)
 {
     unsigned mode = format == FLOAT_F32 ? FLOAT_FLUSH_INPUTS | FLOAT_FLUSH_RESULT : 0;
-    return float_from_double(format, function(float_to_double(format, as_input(format, a, mode))), mode);
+    return float_from_double(format, function(float_to_double(format, as_input(format, a, mode))),
+                             mode);
 }
 
 double reciprocal(double x)
@@ -124,7 +134,9 @@ double cosine_of_turns(double x)
 
 uint64_t fraction(enum float_format format, uint64_t a, unsigned mode)
 {
-    uint64_t rest = float_sub(format, a, float_round_to_integral(format, a, FLOAT_DOWN | (mode & FLOAT_FLUSH_INPUTS)), mode);
+    uint64_t rest = float_sub(
+        format, a, float_round_to_integral(format, a, FLOAT_DOWN | (mode & FLOAT_FLUSH_INPUTS)),
+        mode);
     return rest - (rest == float_from_double(format, 1, FLOAT_NEAREST));
 }
 
@@ -139,7 +151,9 @@ uint64_t split_float(enum float_format format, uint64_t a, unsigned mode, bool w
 
 uint64_t convert(const struct wave *w, enum float_format to, enum float_format from, uint64_t a)
 {
-    return float_convert(to, from, a, (float_mode_of(w, to) & ~FLOAT_FLUSH_INPUTS) | (float_mode_of(w, from) & FLOAT_FLUSH_INPUTS));
+    return float_convert(to, from, a,
+                         (float_mode_of(w, to) & ~FLOAT_FLUSH_INPUTS) |
+                             (float_mode_of(w, from) & FLOAT_FLUSH_INPUTS));
 }
 
 static int biased_exponent(enum float_format format, uint64_t a)
@@ -154,16 +168,19 @@ static int division_step(enum float_format format)
 
 /* Where both the reciprocal and the quotient are subnormal, AMD's pseudocode scales the divisor up,
  * which overflows. Only scaling it down makes v_div_fmas give the quotient. */
-uint64_t division_scale(enum float_format format, uint64_t a, uint64_t divisor, uint64_t dividend, uint64_t *rescales)
+uint64_t division_scale(enum float_format format, uint64_t a, uint64_t divisor, uint64_t dividend,
+                        uint64_t *rescales)
 {
-    double below = fabs(float_to_double(format, divisor)), above = fabs(float_to_double(format, dividend));
+    double below = fabs(float_to_double(format, divisor)),
+           above = fabs(float_to_double(format, dividend));
     double smallest = ldexp(1, 1 - float_bias(format));
     int step = division_step(format), scale = 0;
     bool quotient_is_small = above / below < smallest;
     *rescales = 0;
     if (below == 0 || above == 0)
         return float_nan(format);
-    if (biased_exponent(format, dividend) - biased_exponent(format, divisor) >= (format == FLOAT_F32 ? 96 : 768)) {
+    if (biased_exponent(format, dividend) - biased_exponent(format, divisor) >=
+        (format == FLOAT_F32 ? 96 : 768)) {
         *rescales = 1;
         scale = a == divisor ? step : 0;
     } else if (below < smallest) {
@@ -181,18 +198,24 @@ uint64_t division_scale(enum float_format format, uint64_t a, uint64_t divisor, 
 }
 
 /* The pseudocode gives one factor, but v_div_scale asks for both directions. */
-uint64_t division_fma(enum float_format format, uint64_t a, uint64_t b, uint64_t c, bool rescales, unsigned mode)
+uint64_t division_fma(enum float_format format, uint64_t a, uint64_t b, uint64_t c, bool rescales,
+                      unsigned mode)
 {
-    int step = biased_exponent(format, c) > float_bias(format) ? division_step(format) : -division_step(format);
+    int step = biased_exponent(format, c) > float_bias(format) ? division_step(format)
+                                                               : -division_step(format);
     return float_fma_scaled(format, a, b, c, rescales ? step : 0, mode & ~FLOAT_FLUSH_INPUTS);
 }
 
-uint64_t division_fixup(enum float_format format, uint64_t quotient, uint64_t divisor, uint64_t dividend)
+uint64_t division_fixup(enum float_format format, uint64_t quotient, uint64_t divisor,
+                        uint64_t dividend)
 {
     uint64_t sign_bit = float_sign_bit(format), sign = (divisor ^ dividend) & sign_bit;
-    if ((float_classify(format, divisor) | float_classify(format, dividend)) & ~(FLOAT_ANY_NORMAL | FLOAT_ANY_SUBNORMAL))
+    if ((float_classify(format, divisor) | float_classify(format, dividend)) &
+        ~(FLOAT_ANY_NORMAL | FLOAT_ANY_SUBNORMAL))
         return float_div(format, dividend, divisor, FLOAT_NEAREST);
-    if (biased_exponent(format, dividend) - biased_exponent(format, divisor) < -float_bias(format) - (int)float_fraction_bits(format))
+    if (biased_exponent(format, dividend) - biased_exponent(format, divisor) <
+        -float_bias(format) - (int)float_fraction_bits(format))
         return sign;
-    return sign | (float_classify(format, quotient) & FLOAT_ANY_FINITE ? quotient & (sign_bit - 1) : float_infinity(format));
+    return sign | (float_classify(format, quotient) & FLOAT_ANY_FINITE ? quotient & (sign_bit - 1)
+                                                                       : float_infinity(format));
 }

@@ -49,7 +49,8 @@ static inline uint64_t leading_signs(uint64_t a, unsigned bits)
 
 static inline uint64_t signed_field(int64_t value, unsigned first, unsigned count)
 {
-    return count ? (uint64_t)sign_extend((uint64_t)(value >> first), (unsigned)min_u64(count, 64)) : 0;
+    return count ? (uint64_t)sign_extend((uint64_t)(value >> first), (unsigned)min_u64(count, 64))
+                 : 0;
 }
 
 static inline uint64_t halves(uint64_t low, uint64_t high)
@@ -68,8 +69,10 @@ int comparison_named(const char *name, size_t length, bool is_float);
 enum float_order compare(const struct wave *w, char type, bool is_signed, uint64_t a, uint64_t b);
 
 /* In IEEE mode a signalling NaN is not ignored. With `keeps_nan` none is. */
-uint64_t extreme(const struct wave *w, enum float_format format, bool is_max, bool keeps_nan, uint64_t a, uint64_t b);
-uint64_t float_median(const struct wave *w, enum float_format format, uint64_t a, uint64_t b, uint64_t c);
+uint64_t extreme(const struct wave *w, enum float_format format, bool is_max, bool keeps_nan,
+                 uint64_t a, uint64_t b);
+uint64_t float_median(const struct wave *w, enum float_format format, uint64_t a, uint64_t b,
+                      uint64_t c);
 
 /* The f32 forms flush subnormals in any mode. */
 uint64_t transcendental(enum float_format format, double (*function)(double), uint64_t a);
@@ -82,6 +85,9 @@ uint64_t fraction(enum float_format format, uint64_t a, unsigned mode);
 uint64_t split_float(enum float_format format, uint64_t a, unsigned mode, bool wants_exponent);
 uint64_t convert(const struct wave *w, enum float_format to, enum float_format from, uint64_t a);
 
-uint64_t division_scale(enum float_format format, uint64_t a, uint64_t divisor, uint64_t dividend, uint64_t *rescales);
-uint64_t division_fma(enum float_format format, uint64_t a, uint64_t b, uint64_t c, bool rescales, unsigned mode);
-uint64_t division_fixup(enum float_format format, uint64_t quotient, uint64_t divisor, uint64_t dividend);
+uint64_t division_scale(enum float_format format, uint64_t a, uint64_t divisor, uint64_t dividend,
+                        uint64_t *rescales);
+uint64_t division_fma(enum float_format format, uint64_t a, uint64_t b, uint64_t c, bool rescales,
+                      unsigned mode);
+uint64_t division_fixup(enum float_format format, uint64_t quotient, uint64_t divisor,
+                        uint64_t dividend);

@@ -4,7 +4,28 @@
 
 #include <stdio.h>
 
-enum operation { SWAP, COMPARE, ADD, SUB, RSUB, AND, OR, XOR, MASKED_OR, UMIN, UMAX, SMIN, SMAX, INC, DEC, FADD, FMIN, FMAX, ADD_F16, ADD_BF16 };
+enum operation {
+    SWAP,
+    COMPARE,
+    ADD,
+    SUB,
+    RSUB,
+    AND,
+    OR,
+    XOR,
+    MASKED_OR,
+    UMIN,
+    UMAX,
+    SMIN,
+    SMAX,
+    INC,
+    DEC,
+    FADD,
+    FMIN,
+    FMAX,
+    ADD_F16,
+    ADD_BF16
+};
 
 /* Without the size: * stands for 32 or 64. */
 static const struct row {
@@ -12,19 +33,39 @@ static const struct row {
     enum operation operation;
     bool compares_first; /* the expected value is the first data operand, not the second */
 } rows[] = {
-    {"swap|swap_b*|wrxchg_b*|storexchg_b*", SWAP}, {"cmpswap|cmpswap_b*|cmpstore_b*", COMPARE}, {"cmpst_b*", COMPARE, true},
-    {"add|add_u*", ADD}, {"sub|sub_u*", SUB}, {"rsub_u*", RSUB}, {"and|and_b*", AND}, {"or|or_b*", OR}, {"xor|xor_b*", XOR},
-    {"mskor_b*", MASKED_OR}, {"umin|min_u*", UMIN}, {"umax|max_u*", UMAX}, {"smin|min_i*", SMIN}, {"smax|max_i*", SMAX},
-    {"inc|inc_u*", INC}, {"dec|dec_u*", DEC}, {"add_f*", FADD}, {"fmin|min_f*|min_num_f*", FMIN}, {"fmax|max_f*|max_num_f*", FMAX},
-    {"pk_add_f16", ADD_F16}, {"pk_add_bf16", ADD_BF16},
+    {"swap|swap_b*|wrxchg_b*|storexchg_b*", SWAP},
+    {"cmpswap|cmpswap_b*|cmpstore_b*", COMPARE},
+    {"cmpst_b*", COMPARE, true},
+    {"add|add_u*", ADD},
+    {"sub|sub_u*", SUB},
+    {"rsub_u*", RSUB},
+    {"and|and_b*", AND},
+    {"or|or_b*", OR},
+    {"xor|xor_b*", XOR},
+    {"mskor_b*", MASKED_OR},
+    {"umin|min_u*", UMIN},
+    {"umax|max_u*", UMAX},
+    {"smin|min_i*", SMIN},
+    {"smax|max_i*", SMAX},
+    {"inc|inc_u*", INC},
+    {"dec|dec_u*", DEC},
+    {"add_f*", FADD},
+    {"fmin|min_f*|min_num_f*", FMIN},
+    {"fmax|max_f*|max_num_f*", FMAX},
+    {"pk_add_f16", ADD_F16},
+    {"pk_add_bf16", ADD_BF16},
 };
 
-static uint64_t apply(const struct wave *w, const struct row *row, unsigned bits, bool is_in_lds, uint64_t old, uint64_t a, uint64_t b)
+static uint64_t apply(const struct wave *w, const struct row *row, unsigned bits, bool is_in_lds,
+                      uint64_t old, uint64_t a, uint64_t b)
 {
-    enum float_format format = bits == 32 ? FLOAT_F32 : FLOAT_F64, half = row->operation == ADD_F16 ? FLOAT_F16 : FLOAT_BF16;
+    enum float_format format = bits == 32 ? FLOAT_F32 : FLOAT_F64,
+                      half = row->operation == ADD_F16 ? FLOAT_F16 : FLOAT_BF16;
     /* LDS obeys the MODE register. In memory, only CDNA 1 and 2 flush. */
     unsigned mode = is_in_lds ? float_mode_of(w, format) & ~FLOAT_ROUNDING_MASK
-                    : bits == 32 && w->chip->generation == 9 && !(w->chip->traits & SETS_UP_SCRATCH) ? FLOAT_FLUSH_INPUTS | FLOAT_FLUSH_RESULT : 0;
+                    : bits == 32 && w->chip->generation == 9 && !(w->chip->traits & SETS_UP_SCRATCH)
+                        ? FLOAT_FLUSH_INPUTS | FLOAT_FLUSH_RESULT
+                        : 0;
     switch (row->operation) {
     case SWAP: return a;
     case COMPARE: return row->compares_first ? (old == a ? b : old) : (old == b ? a : old);
@@ -44,21 +85,26 @@ static uint64_t apply(const struct wave *w, const struct row *row, unsigned bits
     case FADD: return float_add(format, old, a, mode);
     case FMIN: return float_min(format, old, a);
     case FMAX: return float_max(format, old, a);
-    default: return halves(float_add(half, old, a, FLOAT_NEAREST), float_add(half, old >> 16, a >> 16, FLOAT_NEAREST));
+    default:
+        return halves(float_add(half, old, a, FLOAT_NEAREST),
+                      float_add(half, old >> 16, a >> 16, FLOAT_NEAREST));
     }
 }
 
 static uint64_t read_data(const struct wave *w, unsigned index, unsigned size, uint64_t lane)
 {
-    return w->v[index % VECTOR_COUNT][lane] | (size == 8 ? (uint64_t)w->v[(index + 1) % VECTOR_COUNT][lane] << 32 : 0);
+    return w->v[index % VECTOR_COUNT][lane] |
+           (size == 8 ? (uint64_t)w->v[(index + 1) % VECTOR_COUNT][lane] << 32 : 0);
 }
 
 static bool swap_if_same(void *place, unsigned size, uint64_t *old, uint64_t value)
 {
     if (size == 8)
-        return __atomic_compare_exchange_n((uint64_t *)place, old, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+        return __atomic_compare_exchange_n((uint64_t *)place, old, value, false, __ATOMIC_SEQ_CST,
+                                           __ATOMIC_SEQ_CST);
     uint32_t narrow = (uint32_t)*old;
-    bool is_swapped = __atomic_compare_exchange_n((uint32_t *)place, &narrow, (uint32_t)value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    bool is_swapped = __atomic_compare_exchange_n((uint32_t *)place, &narrow, (uint32_t)value,
+                                                  false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     *old = narrow;
     return is_swapped;
 }
@@ -67,16 +113,20 @@ static void run(struct wave *w, const struct instruction *inst)
 {
     union access access = {inst->detail};
     const struct operand *data = &inst->operands[access.data];
-    unsigned size = access.size, second = access.segment == SEGMENT_LDS ? data[1].index : data->index + size / 4;
+    unsigned size = access.size,
+             second = access.segment == SEGMENT_LDS ? data[1].index : data->index + size / 4;
     EACH_LANE (lane, read_mask(w, EXEC)) {
         uint8_t *place = locate(w, inst, (unsigned)lane, inst->modifiers[MOD_offset], "atomic");
         if (place && (uintptr_t)place % size)
             wave_fault(w, EMULATOR_FAULT_MEMORY, (int)lane, "misaligned atomic of %u bytes", size);
         if (w->state == ENDED)
             return;
-        bool is_in_lds = (uintptr_t)place - (uintptr_t)w->group->lds < w->group->dispatch->packet->group_segment_size;
-        uint64_t a = read_data(w, data->index, size, lane), b = read_data(w, second, size, lane), old = 0;
-        while (!swap_if_same(place, size, &old, apply(w, inst->row, 8 * size, is_in_lds, old, a, b)))
+        bool is_in_lds = (uintptr_t)place - (uintptr_t)w->group->lds <
+                         w->group->dispatch->packet->group_segment_size;
+        uint64_t a = read_data(w, data->index, size, lane), b = read_data(w, second, size, lane),
+                 old = 0;
+        while (
+            !swap_if_same(place, size, &old, apply(w, inst->row, 8 * size, is_in_lds, old, a, b)))
             continue;
         for (unsigned i = 0; inst->has_result && i < size / 4; i++)
             w->v[inst->operands[0].index + i][lane] = (uint32_t)(old >> 32 * i);
@@ -90,7 +140,8 @@ bool recognise_atomic(struct instruction *inst, const char *name, union access *
         return false;
     char plain[64];
     const char *returns = strstr(name, "_rtn");
-    int length = snprintf(plain, sizeof plain, "%.*s%s", returns ? (int)(returns - name) : 0, name, returns ? returns + 4 : name);
+    int length = snprintf(plain, sizeof plain, "%.*s%s", returns ? (int)(returns - name) : 0, name,
+                          returns ? returns + 4 : name);
     char *tail = plain + max_u64(min_u64((uint64_t)length, sizeof plain - 1), 3) - 2;
     access->size = is_among(tail, "64|x2") ? 8 : 4;
     if (is_among(tail, "32|64"))
@@ -98,7 +149,8 @@ bool recognise_atomic(struct instruction *inst, const char *name, union access *
     else if (!strcmp(tail, "x2"))
         tail[-1] = 0;
 
-    inst->has_result = is_lds ? returns != NULL : inst->operand_count == (access->segment == SEGMENT_FLAT ? 3 : 4);
+    inst->has_result =
+        is_lds ? returns != NULL : inst->operand_count == (access->segment == SEGMENT_FLAT ? 3 : 4);
     access->address = inst->has_result;
     access->data = inst->has_result + 1;
     inst->execute = run;

@@ -28,12 +28,14 @@ static char *next_token(char **rest)
     return *start ? start : NULL;
 }
 
-static bool read_numbered(const char *text, enum operand_kind kind, unsigned base, unsigned limit, struct operand *operand)
+static bool read_numbered(const char *text, enum operand_kind kind, unsigned base, unsigned limit,
+                          struct operand *operand)
 {
     if (!text || !isdigit((unsigned char)text[*text == '[']))
         return false;
     char *end;
-    unsigned long first = strtoul(text + (*text == '['), &end, 10), last = *end == ':' ? strtoul(end + 1, &end, 10) : first;
+    unsigned long first = strtoul(text + (*text == '['), &end, 10),
+                  last = *end == ':' ? strtoul(end + 1, &end, 10) : first;
     operand->kind = kind;
     operand->index = (uint16_t)(base + first);
     operand->count = (uint16_t)(last - first + 1);
@@ -49,12 +51,21 @@ static bool read_named(const char *text, struct operand *operand)
         uint16_t index, count;
         uint64_t value;
     } names[] = {
-        {"off", OPERAND_OFF}, {"null", OPERAND_SCALAR, NULL_REGISTER, 2}, {"m0", OPERAND_SCALAR, M0, 1},
-        {"vcc", OPERAND_SCALAR, VCC, 2}, {"vcc_lo", OPERAND_SCALAR, VCC, 1}, {"vcc_hi", OPERAND_SCALAR, VCC + 1, 1},
-        {"exec", OPERAND_SCALAR, EXEC, 2}, {"exec_lo", OPERAND_SCALAR, EXEC, 1}, {"exec_hi", OPERAND_SCALAR, EXEC + 1, 1},
-        {"flat_scratch", OPERAND_SCALAR, FLAT_SCRATCH, 2}, {"flat_scratch_lo", OPERAND_SCALAR, FLAT_SCRATCH, 1},
-        {"flat_scratch_hi", OPERAND_SCALAR, FLAT_SCRATCH + 1, 1}, {"src_scc", OPERAND_SCC},
-        {"src_shared_base", OPERAND_INTEGER, .value = SHARED_APERTURE}, {"src_private_base", OPERAND_INTEGER, .value = PRIVATE_APERTURE},
+        {"off", OPERAND_OFF},
+        {"null", OPERAND_SCALAR, NULL_REGISTER, 2},
+        {"m0", OPERAND_SCALAR, M0, 1},
+        {"vcc", OPERAND_SCALAR, VCC, 2},
+        {"vcc_lo", OPERAND_SCALAR, VCC, 1},
+        {"vcc_hi", OPERAND_SCALAR, VCC + 1, 1},
+        {"exec", OPERAND_SCALAR, EXEC, 2},
+        {"exec_lo", OPERAND_SCALAR, EXEC, 1},
+        {"exec_hi", OPERAND_SCALAR, EXEC + 1, 1},
+        {"flat_scratch", OPERAND_SCALAR, FLAT_SCRATCH, 2},
+        {"flat_scratch_lo", OPERAND_SCALAR, FLAT_SCRATCH, 1},
+        {"flat_scratch_hi", OPERAND_SCALAR, FLAT_SCRATCH + 1, 1},
+        {"src_scc", OPERAND_SCC},
+        {"src_shared_base", OPERAND_INTEGER, .value = SHARED_APERTURE},
+        {"src_private_base", OPERAND_INTEGER, .value = PRIVATE_APERTURE},
     };
     size_t length = strcspn(text, "|)");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -76,18 +87,22 @@ static bool read_number(const char *text, struct operand *operand)
         return false;
     char *end;
     operand->value = *text == '-' ? (uint64_t)strtoll(text, &end, 0) : strtoull(text, &end, 0);
-    operand->kind = *end == '.' ? OPERAND_REAL : after(text, "0x") ? OPERAND_LITERAL : OPERAND_INTEGER;
+    operand->kind = *end == '.'         ? OPERAND_REAL
+                    : after(text, "0x") ? OPERAND_LITERAL
+                                        : OPERAND_INTEGER;
     if (*end == '.' && end[1] == '1')
         operand->value = 0x3fc45f306dc9c882;
     else if (*end == '.')
-        operand->value = f64_to_bits(end[1] == '5' ? (*text == '-' ? -0.5 : 0.5) : (double)(int64_t)operand->value);
+        operand->value = f64_to_bits(end[1] == '5' ? (*text == '-' ? -0.5 : 0.5)
+                                                   : (double)(int64_t)operand->value);
     return true;
 }
 
 static bool read_operand(const char *text, struct operand *operand)
 {
     *operand = (struct operand){0};
-    if ((operand->negated = after(text, "neg(") || (*text == '-' && !isdigit((unsigned char)text[1]))))
+    if ((operand->negated =
+             after(text, "neg(") || (*text == '-' && !isdigit((unsigned char)text[1]))))
         text += *text == '-' ? 1 : 4;
     if ((operand->absolute = *text == '|'))
         text++;
@@ -95,14 +110,22 @@ static bool read_operand(const char *text, struct operand *operand)
         text += 5;
     if (after(text, "lit("))
         text += 4;
-    return read_numbered(after(text, "v"), OPERAND_VECTOR, 0, ACCUMULATORS, operand) || read_numbered(after(text, "s"), OPERAND_SCALAR, 0, VCC, operand) ||
+    return read_numbered(after(text, "v"), OPERAND_VECTOR, 0, ACCUMULATORS, operand) ||
+           read_numbered(after(text, "s"), OPERAND_SCALAR, 0, VCC, operand) ||
            read_numbered(after(text, "a"), OPERAND_VECTOR, ACCUMULATORS, ACCUMULATORS, operand) ||
-           read_numbered(after(text, "ttmp"), OPERAND_SCALAR, TTMP, 16, operand) || read_named(text, operand) || read_number(text, operand);
+           read_numbered(after(text, "ttmp"), OPERAND_SCALAR, TTMP, 16, operand) ||
+           read_named(text, operand) || read_number(text, operand);
 }
 
 static int32_t read_modifier_value(const char *text, uint8_t *count)
 {
-    static const char *const words[] = {"BYTE_0|UNUSED_PAD", "BYTE_1|UNUSED_SEXT", "BYTE_2|UNUSED_PRESERVE", "BYTE_3", "WORD_0", "WORD_1", "DWORD"};
+    static const char *const words[] = {"BYTE_0|UNUSED_PAD",
+                                        "BYTE_1|UNUSED_SEXT",
+                                        "BYTE_2|UNUSED_PRESERVE",
+                                        "BYTE_3",
+                                        "WORD_0",
+                                        "WORD_1",
+                                        "DWORD"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (is_among(text, words[i]))
             return (int32_t)i;
@@ -151,7 +174,8 @@ static const char *without_encoding(char *name)
 static void parse(struct executable *x, struct instruction *inst, char *text)
 {
     char *name = next_token(&text);
-    inst->name = after(name, "v_dual_") ? arena_printf(x->arena, "v_%s", name + 7) : without_encoding(name);
+    inst->name =
+        after(name, "v_dual_") ? arena_printf(x->arena, "v_%s", name + 7) : without_encoding(name);
     /* Control instructions read their one field from the encoding. */
     bool takes_words = recognise_control(inst);
     for (char *token; (token = next_token(&text));) {
@@ -159,12 +183,14 @@ static void parse(struct executable *x, struct instruction *inst, char *text)
         if (inst->operand_count < MOST_OPERANDS && read_operand(token, operand)) {
             inst->operand_count++;
             if (operand->kind == OPERAND_VECTOR && operand->index < ACCUMULATORS)
-                inst->vector_count = (uint16_t)max_u64(inst->vector_count, operand->index + operand->count);
+                inst->vector_count =
+                    (uint16_t)max_u64(inst->vector_count, operand->index + operand->count);
         } else if (!takes_words && !read_modifier(inst, token)) {
             inst->fault = arena_printf(x->arena, "unknown operand or modifier '%s'", token);
         }
     }
-    if (!takes_words && !recognise_memory(inst, x->chip) && !recognise_scalar(inst) && !recognise_lanes(inst) && !recognise_matrix(inst) && !recognise_vector(inst))
+    if (!takes_words && !recognise_memory(inst, x->chip) && !recognise_scalar(inst) &&
+        !recognise_lanes(inst) && !recognise_matrix(inst) && !recognise_vector(inst))
         inst->fault = arena_printf(x->arena, "unknown instruction '%s'", inst->name);
 }
 
@@ -188,14 +214,17 @@ static void disassemble(void *context)
     struct executable *x = d->executable;
     pthread_once(&once, set_up_llvm);
     if (!x->disassembler)
-        x->disassembler = LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", x->chip->name, NULL, 0, NULL, NULL);
+        x->disassembler =
+            LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", x->chip->name, NULL, 0, NULL, NULL);
 
     char text[400] = "";
     struct instruction *inst = ARENA_NEW(x->arena, struct instruction);
     uint8_t *bytes = (uint8_t *)(uintptr_t)d->address;
     memcpy(inst->words, bytes, min_u64(sizeof inst->words, x->code_end - d->address));
-    inst->size = (uint8_t)LLVMDisasmInstruction(x->disassembler, bytes, x->code_end - d->address, 0, text, sizeof text);
-    inst->text = inst->size ? arena_strdup(x->arena, text + strspn(text, " \t")) : arena_printf(x->arena, ".long 0x%08x", inst->words[0]);
+    inst->size = (uint8_t)LLVMDisasmInstruction(x->disassembler, bytes, x->code_end - d->address, 0,
+                                                text, sizeof text);
+    inst->text = inst->size ? arena_strdup(x->arena, text + strspn(text, " \t"))
+                            : arena_printf(x->arena, ".long 0x%08x", inst->words[0]);
     char *first = arena_strdup(x->arena, inst->text), *second = strstr(first, " :: ");
     if (second) {
         struct instruction *partner = ARENA_NEW(x->arena, struct instruction);
@@ -208,13 +237,15 @@ static void disassemble(void *context)
     if (inst->size)
         parse(x, inst, first);
     else
-        inst->fault = arena_printf(x->arena, "unknown instruction: no %s instruction is encoded so", x->chip->name);
+        inst->fault = arena_printf(x->arena, "unknown instruction: no %s instruction is encoded so",
+                                   x->chip->name);
     d->inst = inst;
 }
 
 const struct instruction *decode(struct executable *executable, uint64_t address)
 {
-    const struct instruction *_Atomic *slot = &executable->decoded[(address - executable->code_start) / 4];
+    const struct instruction *_Atomic *slot =
+        &executable->decoded[(address - executable->code_start) / 4];
     struct decoding decoding = {executable, address};
     pthread_mutex_lock(&executable->decode_lock);
     if (!*slot && arena_guard(disassemble, &decoding))

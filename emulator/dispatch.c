@@ -31,7 +31,13 @@ static void set_up_scalars(struct wave *w)
 {
     const struct dispatch *d = w->group->dispatch;
     const uint32_t *id = w->group->id;
-    const uint64_t inputs[] = {0, (uintptr_t)d->packet, (uintptr_t)d->queue, (uintptr_t)d->packet->kernarg_address, d->queue->read_index, 0, d->packet->private_segment_size};
+    const uint64_t inputs[] = {0,
+                               (uintptr_t)d->packet,
+                               (uintptr_t)d->queue,
+                               (uintptr_t)d->packet->kernarg_address,
+                               d->queue->read_index,
+                               0,
+                               d->packet->private_segment_size};
     for (unsigned bit = 0, next = 0; bit < COUNT_OF(inputs); bit++) {
         if (!(d->properties >> bit & 1))
             continue;
@@ -74,7 +80,8 @@ static void set_up_wave(struct wave *w, unsigned item_count)
     unsigned first = w->index * w->lanes, axes = (d->resources[1] >> 11 & 3) + 1;
     write_scalar(w, EXEC, 64, low_mask((unsigned)min_u64(item_count - first, w->lanes)));
     EACH_LANE (lane, read_mask(w, EXEC)) {
-        uint32_t item = first + (uint32_t)lane, ids[] = {item % size[0], item / size[0] % size[1], item / size[0] / size[1]};
+        uint32_t item = first + (uint32_t)lane,
+                 ids[] = {item % size[0], item / size[0] % size[1], item / size[0] / size[1]};
         w->v[0][lane] = 0;
         for (unsigned axis = 0; axis < axes && axis < 3; axis++) {
             if (w->chip->traits & PACKS_IDS)
@@ -90,7 +97,8 @@ static void account(struct wave *w)
     struct dispatch *d = w->group->dispatch;
     d->queue->instructions += w->instructions;
     d->queue->waits += w->waits;
-    if (d->queue->instruction_limit && (d->executed += w->instructions) > d->queue->instruction_limit)
+    if (d->queue->instruction_limit &&
+        (d->executed += w->instructions) > d->queue->instruction_limit)
         wave_fault(w, EMULATOR_FAULT_LIMIT, -1, "the limit on instructions was reached");
     w->instructions = w->waits = 0;
 }
@@ -126,12 +134,14 @@ static void run_group(struct group *group, struct wave *waves, uint64_t number)
 {
     const struct dispatch *d = group->dispatch;
     const hsa_kernel_dispatch_packet_t *packet = d->packet;
-    const uint32_t sizes[] = {packet->workgroup_size_x, packet->workgroup_size_y, packet->workgroup_size_z};
+    const uint32_t sizes[] = {packet->workgroup_size_x, packet->workgroup_size_y,
+                              packet->workgroup_size_z};
     const uint32_t grid[] = {packet->grid_size_x, packet->grid_size_y, packet->grid_size_z};
     unsigned items = 1;
     for (unsigned axis = 0; axis < 3; number /= d->groups[axis++]) {
         group->id[axis] = (uint32_t)(number % d->groups[axis]);
-        items *= group->size[axis] = (uint32_t)min_u64(sizes[axis], grid[axis] - group->id[axis] * sizes[axis]);
+        items *= group->size[axis] =
+            (uint32_t)min_u64(sizes[axis], grid[axis] - group->id[axis] * sizes[axis]);
     }
     memset(group->lds, GARBAGE, packet->group_segment_size);
     unsigned count = (items + d->lanes - 1) / d->lanes;
@@ -147,13 +157,16 @@ static uint64_t group_count(const struct dispatch *d)
 
 static unsigned group_size(const hsa_kernel_dispatch_packet_t *packet)
 {
-    return (unsigned)min_u64((uint64_t)packet->workgroup_size_x * packet->workgroup_size_y * packet->workgroup_size_z, UINT32_MAX);
+    return (unsigned)min_u64((uint64_t)packet->workgroup_size_x * packet->workgroup_size_y *
+                                 packet->workgroup_size_z,
+                             UINT32_MAX);
 }
 
 static void *work(void *context)
 {
     struct dispatch *d = context;
-    size_t count = (group_size(d->packet) + d->lanes - 1) / d->lanes, scratch_size = (size_t)d->packet->private_segment_size * d->lanes;
+    size_t count = (group_size(d->packet) + d->lanes - 1) / d->lanes,
+           scratch_size = (size_t)d->packet->private_segment_size * d->lanes;
     struct group group = {d, .lds = malloc(d->packet->group_segment_size + 1)};
     struct wave *waves = calloc(count, sizeof *waves);
     uint8_t *scratch = malloc(count * scratch_size + 1);
@@ -180,14 +193,19 @@ static const char *fault_of_packet(const struct dispatch *d, const struct descri
     const hsa_kernel_dispatch_packet_t *packet = d->packet;
     const struct chip *chip = d->queue->chip;
     uint32_t most_scratch = chip->generation >= 12 ? 2 << 20 : (8 << 20) / d->lanes;
-    if (!group_size(packet) || group_size(packet) > 1024 || !packet->grid_size_x || !packet->grid_size_y || !packet->grid_size_z || !(packet->setup & 3))
+    if (!group_size(packet) || group_size(packet) > 1024 || !packet->grid_size_x ||
+        !packet->grid_size_y || !packet->grid_size_z || !(packet->setup & 3))
         return "the packet has an invalid grid or work-group size";
-    if (packet->group_segment_size < descriptor->group_size || packet->group_segment_size > chip->lds_size)
+    if (packet->group_segment_size < descriptor->group_size ||
+        packet->group_segment_size > chip->lds_size)
         return "the packet asks for too little or too much LDS";
-    if (packet->private_segment_size < descriptor->private_size || packet->private_segment_size > most_scratch)
+    if (packet->private_segment_size < descriptor->private_size ||
+        packet->private_segment_size > most_scratch)
         return "the packet asks for too little or too much scratch memory";
     uintptr_t arguments = (uintptr_t)packet->kernarg_address;
-    if (arguments % 16 || (descriptor->argument_size && !range_holds(ranges_below(&d->memory, arguments), arguments, descriptor->argument_size)))
+    if (arguments % 16 ||
+        (descriptor->argument_size &&
+         !range_holds(ranges_below(&d->memory, arguments), arguments, descriptor->argument_size)))
         return "the kernel's arguments are misaligned or not in an allocation";
     if (descriptor->preloaded_arguments || (chip->generation >= 10) != (d->lanes == 32))
         return "the emulator has neither preloaded arguments nor wave64 on RDNA";
@@ -201,7 +219,9 @@ static bool prepare(struct dispatch *d)
     struct descriptor descriptor;
     if ((packet->header & 0xff) != HSA_PACKET_TYPE_KERNEL_DISPATCH)
         return refuse(d->queue, "the packet is not a kernel dispatch");
-    if (!range_holds(code, packet->kernel_object, sizeof descriptor) || !(d->executable = code->owner) || d->executable->chip != d->queue->chip || packet->kernel_object % 64)
+    if (!range_holds(code, packet->kernel_object, sizeof descriptor) ||
+        !(d->executable = code->owner) || d->executable->chip != d->queue->chip ||
+        packet->kernel_object % 64)
         return refuse(d->queue, "the packet names no kernel descriptor");
     memcpy(&descriptor, (const void *)(uintptr_t)packet->kernel_object, sizeof descriptor);
     MAP_EACH (entry, &d->executable->symbols) {
@@ -212,7 +232,8 @@ static bool prepare(struct dispatch *d)
     memcpy(d->resources, descriptor.resources, sizeof d->resources);
     d->properties = descriptor.properties;
     d->lanes = descriptor.properties & WANTS_WAVE32 ? 32 : 64;
-    d->vector_count = ((d->resources[0] & 63) + 1) * (d->lanes == 32 || d->queue->chip->traits & UNIFIES_REGISTERS ? 8 : 4);
+    d->vector_count = ((d->resources[0] & 63) + 1) *
+                      (d->lanes == 32 || d->queue->chip->traits & UNIFIES_REGISTERS ? 8 : 4);
     const char *fault = fault_of_packet(d, &descriptor);
     if (fault)
         return refuse(d->queue, fault);
@@ -229,10 +250,12 @@ bool dispatch_packet(struct queue *queue, const hsa_kernel_dispatch_packet_t *pa
         return refuse(queue, "out of memory");
     if (prepare(&d)) {
         cpu_set_t cores;
-        uint64_t wanted = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (uint64_t)CPU_COUNT(&cores);
+        uint64_t wanted =
+            sched_getaffinity(0, sizeof cores, &cores) ? 1 : (uint64_t)CPU_COUNT(&cores);
         pthread_t helpers[MOST_WORKERS];
         unsigned count = 0;
-        while (count + 1 < min_u64(min_u64(wanted, MOST_WORKERS), group_count(&d)) && !pthread_create(&helpers[count], NULL, work, &d))
+        while (count + 1 < min_u64(min_u64(wanted, MOST_WORKERS), group_count(&d)) &&
+               !pthread_create(&helpers[count], NULL, work, &d))
             count++;
         work(&d);
         while (count)

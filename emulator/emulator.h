@@ -10,12 +10,11 @@
  * signal returns at once, which HSA allows. */
 #pragma once
 
+#include "emulator/lookup.h"
+
 #include <hsa/hsa.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-/* Like dlsym on ROCr: an hsa_* function, or NULL. */
-void *emulator_lookup(const char *name);
 
 /* Totals over all that a queue has run. A dual-issue pair is one instruction. */
 struct emulator_counts {

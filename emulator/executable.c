@@ -22,19 +22,23 @@ static bool map_segments(struct load *load, const GElf_Ehdr *header)
     struct executable *x = load->executable;
     GElf_Phdr segment;
     for (int i = 0; i < header->e_phnum; i++) {
-        if (!gelf_getphdr(load->elf, i, &segment) || segment.p_vaddr > LARGEST_IMAGE || segment.p_memsz > LARGEST_IMAGE)
+        if (!gelf_getphdr(load->elf, i, &segment) || segment.p_vaddr > LARGEST_IMAGE ||
+            segment.p_memsz > LARGEST_IMAGE)
             return false;
         if (segment.p_type == PT_LOAD)
-            x->image_size = max_u64(x->image_size, align_up(segment.p_vaddr + segment.p_memsz + 1, 4096));
+            x->image_size =
+                max_u64(x->image_size, align_up(segment.p_vaddr + segment.p_memsz + 1, 4096));
     }
-    void *image = mmap(NULL, x->image_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *image = mmap(NULL, x->image_size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (image == MAP_FAILED)
         return false;
     x->image = image;
     for (int i = 0; i < header->e_phnum; i++) {
         if (gelf_getphdr(load->elf, i, &segment)->p_type != PT_LOAD)
             continue;
-        if (segment.p_offset > load->size || segment.p_filesz > min_u64(load->size - segment.p_offset, segment.p_memsz))
+        if (segment.p_offset > load->size ||
+            segment.p_filesz > min_u64(load->size - segment.p_offset, segment.p_memsz))
             return false;
         memcpy(x->image + segment.p_vaddr, load->file + segment.p_offset, segment.p_filesz);
         if (segment.p_flags & PF_X) {
@@ -51,12 +55,14 @@ static bool read_symbols(struct load *load, Elf_Data *table, size_t names)
     GElf_Sym entry;
     for (int i = 1; gelf_getsym(table, i, &entry); i++) {
         const char *name = elf_strptr(load->elf, names, entry.st_name);
-        if (!name || GELF_ST_BIND(entry.st_info) == STB_LOCAL || GELF_ST_TYPE(entry.st_info) != STT_OBJECT)
+        if (!name || GELF_ST_BIND(entry.st_info) == STB_LOCAL ||
+            GELF_ST_TYPE(entry.st_info) != STT_OBJECT)
             continue;
         if (entry.st_value > x->image_size || entry.st_size > x->image_size - entry.st_value)
             return false;
         size_t length = strlen(name);
-        struct symbol symbol = {arena_strdup(x->arena, name), (uintptr_t)x->image + entry.st_value, entry.st_size, length > 3 && !strcmp(name + length - 3, ".kd")};
+        struct symbol symbol = {arena_strdup(x->arena, name), (uintptr_t)x->image + entry.st_value,
+                                entry.st_size, length > 3 && !strcmp(name + length - 3, ".kd")};
         map_put_string(x->arena, &x->symbols, name, arena_copy(x->arena, &symbol, sizeof symbol));
     }
     return true;
@@ -69,7 +75,8 @@ static bool relocate(struct load *load, Elf_Data *table, Elf_Data *symbols)
     for (int i = 0; gelf_getrela(table, i, &entry); i++) {
         GElf_Sym target = {0};
         bool is_absolute = GELF_R_TYPE(entry.r_info) == R_AMDGPU_ABS64;
-        if (is_absolute ? !gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &target) : GELF_R_TYPE(entry.r_info) != R_AMDGPU_RELATIVE64)
+        if (is_absolute ? !gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &target)
+                        : GELF_R_TYPE(entry.r_info) != R_AMDGPU_RELATIVE64)
             return false;
         if (is_absolute && target.st_shndx == SHN_UNDEF)
             load->status = HSA_STATUS_ERROR_VARIABLE_UNDEFINED;
@@ -88,7 +95,8 @@ static void load_elf(void *context)
     GElf_Ehdr header;
     x->arena = arena_new();
     load->status = HSA_STATUS_ERROR_INVALID_CODE_OBJECT;
-    if (!gelf_getehdr(load->elf, &header) || header.e_machine != EM_AMDGPU || !map_segments(load, &header))
+    if (!gelf_getehdr(load->elf, &header) || header.e_machine != EM_AMDGPU ||
+        !map_segments(load, &header))
         return;
     if ((header.e_flags & MACHINE_MASK) != x->chip->machine) {
         load->status = HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS;
@@ -97,11 +105,15 @@ static void load_elf(void *context)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(load->elf, section));) {
         GElf_Shdr place;
         if (!gelf_getshdr(section, &place) ||
-            (place.sh_type == SHT_SYMTAB && !read_symbols(load, elf_getdata(section, NULL), place.sh_link)) ||
-            (place.sh_type == SHT_RELA && !relocate(load, elf_getdata(section, NULL), elf_getdata(elf_getscn(load->elf, place.sh_link), NULL))))
+            (place.sh_type == SHT_SYMTAB &&
+             !read_symbols(load, elf_getdata(section, NULL), place.sh_link)) ||
+            (place.sh_type == SHT_RELA &&
+             !relocate(load, elf_getdata(section, NULL),
+                       elf_getdata(elf_getscn(load->elf, place.sh_link), NULL))))
             return;
     }
-    x->decoded = arena_alloc_array(x->arena, (x->code_end - x->code_start) / 4 + 1, sizeof *x->decoded);
+    x->decoded =
+        arena_alloc_array(x->arena, (x->code_end - x->code_start) / 4 + 1, sizeof *x->decoded);
     if (!shared_ranges_add(&emulator_memory, (struct range){(uintptr_t)x->image, x->image_size, x}))
         arena_out_of_memory();
     load->status = HSA_STATUS_SUCCESS;

@@ -373,7 +373,7 @@ void emulator_queue_limit_instructions(hsa_queue_t *queue, uint64_t limit)
     ((struct queue *)queue)->instruction_limit = limit;
 }
 
-void *emulator_lookup(const char *name)
+void *ptx2gfx_emulator_lookup(const char *name)
 {
     /* The conditional makes the compiler check each function against HSA's prototype. */
 #define OFFER(function)                                                               \

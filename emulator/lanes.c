@@ -14,7 +14,9 @@ static unsigned lane_in(const struct wave *w, const struct instruction *inst, un
 static void read_lane(struct wave *w, const struct instruction *inst)
 {
     uint64_t active = read_mask(w, EXEC);
-    unsigned lane = inst->operand_count > 2 ? lane_in(w, inst, 2) : active ? (unsigned)__builtin_ctzll(active) : 0;
+    unsigned lane = inst->operand_count > 2 ? lane_in(w, inst, 2)
+                    : active                ? (unsigned)__builtin_ctzll(active)
+                                            : 0;
     write_scalar(w, inst->operands[0].index, 32, vector(w, inst, 1)[lane]);
 }
 
@@ -28,7 +30,8 @@ static void swap(struct wave *w, const struct instruction *inst)
     const struct operand *a = &inst->operands[0], *b = &inst->operands[1];
     unsigned a_first = a->half == HIGH_HALF ? 16 : 0, b_first = b->half == HIGH_HALF ? 16 : 0;
     EACH_LANE (lane, read_mask(w, EXEC)) {
-        uint32_t difference = (w->v[a->index][lane] >> a_first ^ w->v[b->index][lane] >> b_first) & (a->half ? 0xffff : UINT32_MAX);
+        uint32_t difference = (w->v[a->index][lane] >> a_first ^ w->v[b->index][lane] >> b_first) &
+                              (a->half ? 0xffff : UINT32_MAX);
         w->v[a->index][lane] ^= difference << a_first;
         w->v[b->index][lane] ^= difference << b_first;
     }
@@ -37,7 +40,9 @@ static void swap(struct wave *w, const struct instruction *inst)
 /* `detail` is 16 for the other row. op_sel holds "fetch inactive" and "bound control". */
 static void permute_rows(struct wave *w, const struct instruction *inst)
 {
-    uint64_t selectors = read_uniform(w, &inst->operands[2], 'b') | read_uniform(w, &inst->operands[3], 'b') << 32, active = read_mask(w, EXEC);
+    uint64_t selectors = read_uniform(w, &inst->operands[2], 'b') |
+                         read_uniform(w, &inst->operands[3], 'b') << 32,
+             active = read_mask(w, EXEC);
     lane_values values;
     read_raw(w, &inst->operands[1], 'b', values);
     EACH_LANE (lane, active) {
@@ -54,7 +59,8 @@ static void permute_backwards(struct wave *w, const struct instruction *inst)
     lane_values values;
     read_raw(w, &inst->operands[2], 'b', values);
     EACH_LANE (lane, active) {
-        unsigned source = (vector(w, inst, 1)[lane] + (uint32_t)inst->modifiers[MOD_offset]) / 4 % w->lanes;
+        unsigned source =
+            (vector(w, inst, 1)[lane] + (uint32_t)inst->modifiers[MOD_offset]) / 4 % w->lanes;
         vector(w, inst, 0)[lane] = active >> source & 1 ? (uint32_t)values[source] : 0;
     }
 }
@@ -63,7 +69,8 @@ static void permute_forwards(struct wave *w, const struct instruction *inst)
 {
     lane_values values = {0};
     EACH_LANE (lane, read_mask(w, EXEC))
-        values[(vector(w, inst, 1)[lane] + (uint32_t)inst->modifiers[MOD_offset]) / 4 % w->lanes] = vector(w, inst, 2)[lane];
+        values[(vector(w, inst, 1)[lane] + (uint32_t)inst->modifiers[MOD_offset]) / 4 % w->lanes] =
+            vector(w, inst, 2)[lane];
     write_result(w, inst, 'b', false, read_mask(w, EXEC), values);
 }
 
@@ -76,8 +83,10 @@ static void swizzle(struct wave *w, const struct instruction *inst)
     if (pattern >= OTHER_MODES)
         wave_fault(w, EMULATOR_FAULT_INSTRUCTION, -1, "unknown swizzle mode");
     EACH_LANE (lane, active) {
-        uint64_t source = pattern & QUAD_MODE ? (lane & ~3u) | (pattern >> 2 * (lane & 3) & 3)
-                                              : (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
+        uint64_t source =
+            pattern & QUAD_MODE
+                ? (lane & ~3u) | (pattern >> 2 * (lane & 3) & 3)
+                : (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
         vector(w, inst, 0)[lane] = active >> source & 1 ? (uint32_t)values[source] : 0;
     }
 }
@@ -90,8 +99,10 @@ static void move_relative(struct wave *w, const struct instruction *inst)
     bool is_scalar = operands[0].kind == OPERAND_SCALAR;
     for (unsigned i = 0; i < 2; i++) {
         uint64_t index = operands[i].index + (inst->detail >> !i & 1 ? (uint64_t)w->s[M0] : 0);
-        /* Hardware reads register 0 in place of one that the wave does not have, and drops a write. */
-        if (inst->detail >> !i & 1 && index + operands[i].count > (is_scalar ? VCC : w->group->dispatch->vector_count)) {
+        /* Hardware reads register 0 in place of one that the wave does not have, and drops a write.
+         */
+        if (inst->detail >> !i & 1 &&
+            index + operands[i].count > (is_scalar ? VCC : w->group->dispatch->vector_count)) {
             if (!i)
                 return;
             index = 0;
@@ -113,10 +124,16 @@ bool recognise_lanes(struct instruction *inst)
         void (*execute)(struct wave *w, const struct instruction *inst);
         unsigned detail;
     } rows[] = {
-        {"v_readlane_b32|v_readfirstlane_b32", read_lane}, {"v_writelane_b32", write_lane}, {"v_swap_b32|v_swap_b16", swap},
-        {"v_permlane16_b32", permute_rows, 0}, {"v_permlanex16_b32", permute_rows, 16},
-        {"ds_bpermute_b32", permute_backwards}, {"ds_permute_b32", permute_forwards}, {"ds_swizzle_b32", swizzle},
-        {"v_movrels_b32|s_movrels_b32|s_movrels_b64", move_relative, 1}, {"v_movreld_b32|s_movreld_b32|s_movreld_b64", move_relative, 2},
+        {"v_readlane_b32|v_readfirstlane_b32", read_lane},
+        {"v_writelane_b32", write_lane},
+        {"v_swap_b32|v_swap_b16", swap},
+        {"v_permlane16_b32", permute_rows, 0},
+        {"v_permlanex16_b32", permute_rows, 16},
+        {"ds_bpermute_b32", permute_backwards},
+        {"ds_permute_b32", permute_forwards},
+        {"ds_swizzle_b32", swizzle},
+        {"v_movrels_b32|s_movrels_b32|s_movrels_b64", move_relative, 1},
+        {"v_movreld_b32|s_movreld_b32|s_movreld_b64", move_relative, 2},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (is_among(inst->name, rows[i].names)) {

@@ -22,24 +22,29 @@ static struct bit_field selected_field(unsigned selector)
 {
     if (selector == SELECT_DWORD)
         return (struct bit_field){0, 32};
-    return selector < SELECT_WORD_0 ? (struct bit_field){8 * selector, 8} : (struct bit_field){16 * (selector - SELECT_WORD_0), 16};
+    return selector < SELECT_WORD_0 ? (struct bit_field){8 * selector, 8}
+                                    : (struct bit_field){16 * (selector - SELECT_WORD_0), 16};
 }
 
-void read_source(const struct wave *w, const struct instruction *inst, const struct operand *operand, unsigned position, char type, lane_values values)
+void read_source(const struct wave *w, const struct instruction *inst,
+                 const struct operand *operand, unsigned position, char type, lane_values values)
 {
     read_raw(w, operand, type, values);
     unsigned bits = type_bits(type);
     struct bit_field field = {0, bits};
     if (position < 2 && has_modifier(inst, MOD_src0_sel + position))
         field = selected_field((unsigned)inst->modifiers[MOD_src0_sel + position]);
-    else if (bits == 16 && (operand->half == HIGH_HALF || (position + 1 < inst->op_sel_count && list_item(inst, MOD_op_sel, position))))
+    else if (bits == 16 && (operand->half == HIGH_HALF || (position + 1 < inst->op_sel_count &&
+                                                           list_item(inst, MOD_op_sel, position))))
         field.first = 16;
     if (field.count >= 32 && bits >= 32 && !operand->absolute && !operand->negated)
         return;
-    uint64_t sign = UINT64_C(1) << (bits - 1), kept = low_mask(bits) & ~(operand->absolute ? sign : 0);
+    uint64_t sign = UINT64_C(1) << (bits - 1),
+             kept = low_mask(bits) & ~(operand->absolute ? sign : 0);
     for (unsigned lane = 0; lane < w->lanes; lane++) {
         uint64_t value = values[lane] >> field.first;
-        value = operand->extended ? (uint64_t)sign_extend(value, field.count) : value & low_mask(field.count);
+        value = operand->extended ? (uint64_t)sign_extend(value, field.count)
+                                  : value & low_mask(field.count);
         values[lane] = (value & kept) ^ (operand->negated ? sign : 0);
     }
 }
@@ -77,28 +82,34 @@ uint64_t apply_dpp(const struct wave *w, const struct instruction *inst, lane_va
     EACH_LANE (lane, active) {
         int source = dpp_source(inst, pattern, (int)lane, (int)w->lanes);
         bool is_valid = source >= 0 && (active >> source & 1 || inst->modifiers[MOD_fi]);
-        bool is_enabled = inst->modifiers[MOD_row_mask] >> lane / 16 & inst->modifiers[MOD_bank_mask] >> lane / 4 % 4 & 1;
+        bool is_enabled = inst->modifiers[MOD_row_mask] >> lane / 16 &
+                          inst->modifiers[MOD_bank_mask] >> lane / 4 % 4 & 1;
         values[lane] = is_valid ? before[source] : 0;
-        written |= (uint64_t)(pattern == MOD_dpp8 || (is_enabled && (is_valid || has_modifier(inst, MOD_bound_ctrl)))) << lane;
+        written |= (uint64_t)(pattern == MOD_dpp8 ||
+                              (is_enabled && (is_valid || has_modifier(inst, MOD_bound_ctrl))))
+                   << lane;
     }
     return written;
 }
 
-void finish_floats(const struct wave *w, const struct instruction *inst, char type, lane_values values)
+void finish_floats(const struct wave *w, const struct instruction *inst, char type,
+                   lane_values values)
 {
     int scale = inst->modifiers[MOD_mul] / 2 - inst->modifiers[MOD_div] / 2;
     if ((type != 'H' && type != 'F' && type != 'D') || !(scale || has_modifier(inst, MOD_clamp)))
         return;
     enum float_format format = type_format(type);
     EACH_LANE (lane, read_mask(w, EXEC)) {
-        double value = float_to_double(format, float_scale(format, values[lane], scale, float_mode_of(w, format)));
+        double value = float_to_double(
+            format, float_scale(format, values[lane], scale, float_mode_of(w, format)));
         if (has_modifier(inst, MOD_clamp))
             value = value > 1 ? 1 : value >= 0 ? value : 0;
         values[lane] = float_from_double(format, value, FLOAT_NEAREST);
     }
 }
 
-void write_result(struct wave *w, const struct instruction *inst, char type, bool keeps_half, uint64_t lanes, const lane_values values)
+void write_result(struct wave *w, const struct instruction *inst, char type, bool keeps_half,
+                  uint64_t lanes, const lane_values values)
 {
     const struct operand *result = &inst->operands[0];
     struct bit_field field = {0, 32};
@@ -107,7 +118,12 @@ void write_result(struct wave *w, const struct instruction *inst, char type, boo
         field = selected_field((unsigned)inst->modifiers[MOD_dst_sel]);
         unused = (uint32_t)inst->modifiers[MOD_dst_unused];
     } else if (type_bits(type) == 16) {
-        field = (struct bit_field){result->half == HIGH_HALF || (inst->op_sel_count && list_item(inst, MOD_op_sel, inst->op_sel_count - 1)) ? 16 : 0, 16};
+        field = (struct bit_field){
+            result->half == HIGH_HALF ||
+                    (inst->op_sel_count && list_item(inst, MOD_op_sel, inst->op_sel_count - 1))
+                ? 16
+                : 0,
+            16};
         unused = keeps_half || w->chip->generation >= 10 ? UNUSED_PRESERVE : UNUSED_PAD;
     }
     if (field.count == 32 && type_bits(type) >= 32) {
@@ -121,6 +137,8 @@ void write_result(struct wave *w, const struct instruction *inst, char type, boo
     EACH_LANE (lane, lanes) {
         uint64_t value = values[lane] & low_mask(type_bits(type));
         uint32_t placed = (uint32_t)((uint64_t)sign_extend(value, field.count) << field.first);
-        low[lane] = unused == UNUSED_SEXT ? placed : (placed & mask) | (unused == UNUSED_PRESERVE ? low[lane] & ~mask : 0);
+        low[lane] = unused == UNUSED_SEXT
+                        ? placed
+                        : (placed & mask) | (unused == UNUSED_PRESERVE ? low[lane] & ~mask : 0);
     }
 }

@@ -13,11 +13,12 @@ struct row {
 
 #define NAMED(line) compute_##line
 #define FOR_LINE(line) NAMED(line)
-#define SCALAR(names, types, rule, result) \
-    static uint64_t FOR_LINE(__LINE__)(struct wave * w, uint64_t a, uint64_t b, uint64_t c, uint64_t d) \
-    { \
-        (void)w, (void)a, (void)b, (void)c, (void)d; \
-        return (uint64_t)(result); \
+#define SCALAR(names, types, rule, result)                                                  \
+    static uint64_t FOR_LINE(__LINE__)(struct wave * w, uint64_t a, uint64_t b, uint64_t c, \
+                                       uint64_t d)                                          \
+    {                                                                                       \
+        (void)w, (void)a, (void)b, (void)c, (void)d;                                        \
+        return (uint64_t)(result);                                                          \
     }
 #include "emulator/scalar.def"
 #undef SCALAR
@@ -36,9 +37,12 @@ static void compute(struct wave *w, const struct instruction *inst)
     for (unsigned i = 0; row->types[i + 1]; i++)
         sources[i] = read_uniform(w, &inst->operands[i + has_result], row->types[i + 1]);
     unsigned bits = type_bits(*row->types);
-    uint64_t result = row->compute(w, sources[0], sources[1], sources[2], read_uniform(w, inst->operands, *row->types));
+    uint64_t result = row->compute(w, sources[0], sources[1], sources[2],
+                                   read_uniform(w, inst->operands, *row->types));
     if (row->rule != KEEP)
-        w->scc = row->rule == NONZERO ? result & low_mask(bits) : row->rule == CARRY ? result >> 32 : I32(result) != I64(result);
+        w->scc = row->rule == NONZERO ? result & low_mask(bits)
+                 : row->rule == CARRY ? result >> 32
+                                      : I32(result) != I64(result);
     if (has_result)
         write_scalar(w, inst->operands[0].index, bits, result & low_mask(bits));
 }
@@ -47,7 +51,9 @@ static void save_exec(struct wave *w, const struct instruction *inst)
 {
     const struct row *row = inst->row;
     unsigned bits = type_bits(*row->types);
-    uint64_t old = read_pair(w, EXEC), result = row->compute(w, read_uniform(w, &inst->operands[1], *row->types), old, 0, 0) & low_mask(bits);
+    uint64_t old = read_pair(w, EXEC),
+             result = row->compute(w, read_uniform(w, &inst->operands[1], *row->types), old, 0, 0) &
+                      low_mask(bits);
     write_scalar(w, inst->operands[0].index, bits, old);
     write_scalar(w, EXEC, bits, result);
     w->scc = result;
@@ -59,18 +65,24 @@ static void compare_scalars(struct wave *w, const struct instruction *inst)
     char type = (char)(inst->detail >> 8);
     bool is_signed = inst->detail & 16, is_short = inst->detail & 32;
     uint64_t b = read_uniform(w, &inst->operands[1], type);
-    w->scc = compare(w, type, is_signed, read_uniform(w, inst->operands, type), is_short && is_signed ? (uint64_t)I16(b) : b) & inst->detail & 15;
+    w->scc = compare(w, type, is_signed, read_uniform(w, inst->operands, type),
+                     is_short && is_signed ? (uint64_t)I16(b) : b) &
+             inst->detail & 15;
 }
 
 static bool recognise_comparison(struct instruction *inst)
 {
-    const char *short_form = after(inst->name, "s_cmpk_"), *name = short_form ? short_form : after(inst->name, "s_cmp_");
+    const char *short_form = after(inst->name, "s_cmpk_"),
+               *name = short_form ? short_form : after(inst->name, "s_cmp_");
     const char *suffix = name ? strchr(name, '_') : NULL;
     int orders = suffix ? comparison_named(name, (size_t)(suffix - name), suffix[1] == 'f') : -1;
     if (orders < 0)
         return false;
-    unsigned type = suffix[1] == 'f' ? (suffix[2] == '1' ? 'H' : 'F') : suffix[2] == '6' ? 'q' : 'b';
-    inst->detail = (unsigned)orders | (suffix[1] == 'i') << 4 | (short_form != NULL) << 5 | type << 8;
+    unsigned type = suffix[1] == 'f'   ? (suffix[2] == '1' ? 'H' : 'F')
+                    : suffix[2] == '6' ? 'q'
+                                       : 'b';
+    inst->detail =
+        (unsigned)orders | (suffix[1] == 'i') << 4 | (short_form != NULL) << 5 | type << 8;
     inst->execute = compare_scalars;
     return true;
 }
@@ -79,7 +91,8 @@ bool recognise_scalar(struct instruction *inst)
 {
     char name[64];
     const char *saves = strstr(inst->name, "_saveexec");
-    snprintf(name, sizeof name, "%.*s%s", saves ? (int)(saves - inst->name) : 0, inst->name, saves ? saves + 9 : inst->name);
+    snprintf(name, sizeof name, "%.*s%s", saves ? (int)(saves - inst->name) : 0, inst->name,
+             saves ? saves + 9 : inst->name);
     for (size_t i = 0; *name == 's' && i < COUNT_OF(rows); i++) {
         if (is_among(name, rows[i].names)) {
             inst->row = &rows[i];

@@ -26,20 +26,23 @@ struct row {
 };
 
 #define FLUSH (FLOAT_FLUSH_INPUTS | FLOAT_FLUSH_RESULT)
-#define CLAMPED(value, bits, is_signed) (has_modifier(inst, MOD_clamp) ? saturate(I64(value), bits, is_signed) : (uint64_t)(value))
+#define CLAMPED(value, bits, is_signed) \
+    (has_modifier(inst, MOD_clamp) ? saturate(I64(value), bits, is_signed) : (uint64_t)(value))
 #define NAMED(line) compute_##line
 #define FOR_LINE(line) NAMED(line)
-#define VECTOR(names, types, traits, result) \
-    static void FOR_LINE(__LINE__)(const struct wave *w, const struct instruction *inst, struct work *work) \
-    { \
-        enum float_format format = work->format; \
-        unsigned mode = float_mode_of(w, format); \
-        EACH_LANE (lane, work->lanes) { \
-            uint64_t a = work->sources[0][lane], b = work->sources[1][lane], c = work->sources[2][lane], carry = 0; \
-            (void)inst, (void)mode, (void)b, (void)c; \
-            work->results[lane] = (uint64_t)(result); \
-            work->carries |= carry << lane; \
-        } \
+#define VECTOR(names, types, traits, result)                                             \
+    static void FOR_LINE(__LINE__)(const struct wave *w, const struct instruction *inst, \
+                                   struct work *work)                                    \
+    {                                                                                    \
+        enum float_format format = work->format;                                         \
+        unsigned mode = float_mode_of(w, format);                                        \
+        EACH_LANE (lane, work->lanes) {                                                  \
+            uint64_t a = work->sources[0][lane], b = work->sources[1][lane],             \
+                     c = work->sources[2][lane], carry = 0;                              \
+            (void)inst, (void)mode, (void)b, (void)c;                                    \
+            work->results[lane] = (uint64_t)(result);                                    \
+            work->carries |= carry << lane;                                              \
+        }                                                                                \
     }
 #include "emulator/vector.def"
 #undef VECTOR
@@ -69,7 +72,9 @@ static void compute(const struct wave *w, const struct instruction *inst, struct
     for (unsigned i = 0; work->types[i + 1]; i++) {
         /* Only a dual-issue select leaves its mask unnamed. */
         static const struct operand vcc = {OPERAND_SCALAR, .index = VCC};
-        const struct operand *operand = first + i < inst->operand_count ? &inst->operands[first + i] : row->traits & ACCUMULATES ? inst->operands : &vcc;
+        const struct operand *operand = first + i < inst->operand_count ? &inst->operands[first + i]
+                                        : row->traits & ACCUMULATES     ? inst->operands
+                                                                        : &vcc;
         read_source(w, inst, operand, i, work->types[i + 1], work->sources[i]);
     }
     work->lanes = apply_dpp(w, inst, work->sources[0]);
@@ -81,7 +86,8 @@ static void finish(struct wave *w, const struct instruction *inst, const struct 
 {
     const struct row *row = inst->row;
     if (inst->operands[0].kind == OPERAND_SCALAR)
-        write_scalar(w, inst->operands[0].index, 32, work->results[0] & low_mask(type_bits(work->types[0])));
+        write_scalar(w, inst->operands[0].index, 32,
+                     work->results[0] & low_mask(type_bits(work->types[0])));
     else
         write_result(w, inst, work->types[0], row->traits & KEEPS_HALF, work->lanes, work->results);
     if (row->traits & CARRIES)
@@ -109,15 +115,20 @@ static void run_once(struct wave *w, const struct instruction *inst)
     w->s[EXEC] = exec;
 }
 
-static void read_packed(const struct wave *w, const struct instruction *inst, unsigned position, char type, unsigned half, lane_values values)
+static void read_packed(const struct wave *w, const struct instruction *inst, unsigned position,
+                        char type, unsigned half, lane_values values)
 {
-    const struct operand *operand = &inst->operands[position + 1 < inst->operand_count ? position + 1 : 0];
+    const struct operand *operand =
+        &inst->operands[position + 1 < inst->operand_count ? position + 1 : 0];
     unsigned bits = type_bits(type);
-    unsigned selected = !half ? list_item(inst, MOD_op_sel, position) : !has_modifier(inst, MOD_op_sel_hi) || list_item(inst, MOD_op_sel_hi, position);
+    unsigned selected =
+        !half ? list_item(inst, MOD_op_sel, position)
+              : !has_modifier(inst, MOD_op_sel_hi) || list_item(inst, MOD_op_sel_hi, position);
     /* A constant fills only the low half, and a real one of a packed integer is an f32. */
     bool is_register = operand->kind == OPERAND_VECTOR || operand->kind == OPERAND_SCALAR;
     read_raw(w, operand, bits == 32 && is_register ? 'q' : type == 'h' ? 'b' : type, values);
-    uint64_t sign = (uint64_t)list_item(inst, half ? MOD_neg_hi : MOD_neg_lo, position) << (bits - 1);
+    uint64_t sign = (uint64_t)list_item(inst, half ? MOD_neg_hi : MOD_neg_lo, position)
+                    << (bits - 1);
     for (unsigned lane = 0; lane < w->lanes; lane++)
         values[lane] = (values[lane] >> selected * bits & low_mask(bits)) ^ sign;
 }
@@ -159,15 +170,19 @@ static void run_mixed(struct wave *w, const struct instruction *inst)
         read_raw(w, operand, is_half ? 'H' : 'F', work.sources[i]);
         EACH_LANE (lane, work.lanes) {
             uint64_t value = work.sources[i][lane];
-            value = is_half ? convert(w, FLOAT_F32, FLOAT_F16, value >> 16 * list_item(inst, MOD_op_sel, i)) : value;
-            work.sources[i][lane] = (value & low_mask(32 - operand->absolute)) ^ (uint64_t)operand->negated << 31;
+            value = is_half ? convert(w, FLOAT_F32, FLOAT_F16,
+                                      value >> 16 * list_item(inst, MOD_op_sel, i))
+                            : value;
+            work.sources[i][lane] =
+                (value & low_mask(32 - operand->absolute)) ^ (uint64_t)operand->negated << 31;
         }
     }
     work.lanes = apply_dpp(w, inst, work.sources[0]);
     ((const struct row *)inst->row)->compute(w, inst, &work);
     finish_floats(w, inst, work.types[0], work.results);
     unsigned first = strstr(inst->name, "mixhi") ? 16 : 0;
-    uint32_t mask = (uint32_t)(low_mask(type_bits(work.types[0])) << first), *result = w->v[inst->operands[0].index];
+    uint32_t mask = (uint32_t)(low_mask(type_bits(work.types[0])) << first),
+             *result = w->v[inst->operands[0].index];
     EACH_LANE (lane, work.lanes)
         result[lane] = (result[lane] & ~mask) | (uint32_t)(work.results[lane] << first);
 }
@@ -181,11 +196,14 @@ static void run_comparison(struct wave *w, const struct instruction *inst)
     unsigned first = inst->operand_count - 2u;
     lane_values a, b;
     read_source(w, inst, &inst->operands[first], 0, type, a);
-    read_source(w, inst, &inst->operands[first + 1], 1, inst->detail & TESTS_CLASS && type != 'H' ? 'b' : type, b);
+    read_source(w, inst, &inst->operands[first + 1], 1,
+                inst->detail & TESTS_CLASS && type != 'H' ? 'b' : type, b);
     uint64_t mask = 0;
     EACH_LANE (lane, apply_dpp(w, inst, a)) {
-        bool holds = inst->detail & TESTS_CLASS ? float_classify(type_format(type), a[lane]) & b[lane]
-                                                : compare(w, type, inst->detail & IS_SIGNED, a[lane], b[lane]) & inst->detail & 15;
+        bool holds =
+            inst->detail & TESTS_CLASS
+                ? float_classify(type_format(type), a[lane]) & b[lane]
+                : compare(w, type, inst->detail & IS_SIGNED, a[lane], b[lane]) & inst->detail & 15;
         mask |= (uint64_t)holds << lane;
     }
     if (first)
@@ -202,12 +220,17 @@ static char type_named(const char *suffix)
 
 static bool recognise_comparison(struct instruction *inst)
 {
-    const char *to_exec = after(inst->name, "v_cmpx_"), *name = to_exec ? to_exec : after(inst->name, "v_cmp_");
+    const char *to_exec = after(inst->name, "v_cmpx_"),
+               *name = to_exec ? to_exec : after(inst->name, "v_cmp_");
     const char *suffix = name ? strchr(name, '_') : NULL;
-    int orders = !suffix ? -1 : after(name, "class_") ? TESTS_CLASS : comparison_named(name, (size_t)(suffix - name), suffix[1] == 'f');
+    int orders = !suffix ? -1
+                 : after(name, "class_")
+                     ? TESTS_CLASS
+                     : comparison_named(name, (size_t)(suffix - name), suffix[1] == 'f');
     if (orders < 0)
         return false;
-    inst->detail = (unsigned)orders | (suffix[1] == 'i' ? IS_SIGNED : 0) | (to_exec ? WRITES_EXEC : 0) | (unsigned)type_named(suffix + 1) << 8;
+    inst->detail = (unsigned)orders | (suffix[1] == 'i' ? IS_SIGNED : 0) |
+                   (to_exec ? WRITES_EXEC : 0) | (unsigned)type_named(suffix + 1) << 8;
     inst->execute = run_comparison;
     return true;
 }
@@ -225,7 +248,8 @@ bool recognise_vector(struct instruction *inst)
 {
     if (!strcmp(inst->name, "v_pk_mov_b32"))
         return (inst->execute = move_packed);
-    const char *packed = after(inst->name, "v_pk_"), *once = after(inst->name, "v_s_"), *plain = after(inst->name, "v_");
+    const char *packed = after(inst->name, "v_pk_"), *once = after(inst->name, "v_s_"),
+               *plain = after(inst->name, "v_");
     if (!plain)
         return false;
     char name[64];
@@ -242,6 +266,9 @@ bool recognise_vector(struct instruction *inst)
     if (strpbrk(row->types, "HFD"))
         inst->detail = (unsigned)*strpbrk(row->types, "HFD");
     inst->row = row;
-    inst->execute = packed ? run_packed : once ? run_once : row->traits & MIXES ? run_mixed : run_plain;
+    inst->execute = packed                ? run_packed
+                    : once                ? run_once
+                    : row->traits & MIXES ? run_mixed
+                                          : run_plain;
     return true;
 }

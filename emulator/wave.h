@@ -55,8 +55,10 @@ struct wave {
 /* Runs until the wave must stop, or has had its turn. */
 void wave_run(struct wave *w);
 
-/* Records the dispatch's first fault, and ends the wave. `lane` may be -1. Gives the record, or NULL. */
-struct emulator_fault *wave_fault(struct wave *w, enum emulator_fault_kind kind, int lane, const char *format, ...) PRINTF_LIKE(4);
+/* Records the dispatch's first fault, and ends the wave. `lane` may be -1. Gives the record, or
+ * NULL. */
+struct emulator_fault *wave_fault(struct wave *w, enum emulator_fault_kind kind, int lane,
+                                  const char *format, ...) PRINTF_LIKE(4);
 
 /* At most `count` of the counter's operations are still in flight afterwards. */
 void wave_wait(struct wave *w, enum counter counter, unsigned count);
@@ -98,5 +100,6 @@ uint64_t read_uniform(const struct wave *w, const struct operand *operand, char 
 /* The wave's rounding and flushing for a format, as softfloat wants them. */
 unsigned float_mode_of(const struct wave *w, enum float_format format);
 
-#define EACH_LANE(lane, mask) \
-    for (uint64_t rest_ = (mask), lane; rest_ && (lane = (uint64_t)__builtin_ctzll(rest_), true); rest_ &= rest_ - 1)
+#define EACH_LANE(lane, mask)                                                                     \
+    for (uint64_t rest_ = (mask), lane; rest_ && (lane = (uint64_t)__builtin_ctzll(rest_), true); \
+         rest_ &= rest_ - 1)

@@ -4,20 +4,26 @@
 
 #include <inttypes.h>
 
-static void fault(struct thread *thread, const struct place *place, unsigned size, const char *problem)
+static void fault(struct thread *thread, const struct place *place, unsigned size,
+                  const char *problem)
 {
     enum { MOST_TOLERATED = 1000000 };
     struct machine *machine = thread->block->machine;
     const struct step *step = frame_of(thread)->step;
-    report(thread, check_name(CHECK_MEMORY), "a %s %s of %u byte%s at 0x%" PRIx64 " %s", space_name(place->space),
-           step->op == IR_LOAD ? "load" : step->op == IR_STORE ? "store" : "atomic", size, size == 1 ? "" : "s", place->address, problem);
+    report(thread, check_name(CHECK_MEMORY), "a %s %s of %u byte%s at 0x%" PRIx64 " %s",
+           space_name(place->space),
+           step->op == IR_LOAD    ? "load"
+           : step->op == IR_STORE ? "store"
+                                  : "atomic",
+           size, size == 1 ? "" : "s", place->address, problem);
     if (!is_checking(machine, CHECK_MEMORY) || ++machine->bad_access_count > MOST_TOLERATED)
         machine->result.ending = ENDED_BY_MEMORY_FAULT;
     for (unsigned i = 0; i < ir_result_count(step->inst); i++)
         slots_of(thread)[step->results[i]] = (struct slot){0};
 }
 
-static struct slot read_part(const struct place *place, unsigned offset, unsigned size, source_loc loc)
+static struct slot read_part(const struct place *place, unsigned offset, unsigned size,
+                             source_loc loc)
 {
     struct slot part = {.origin = loc};
     memcpy(&part.bits, place->bytes + offset, size);
@@ -27,7 +33,8 @@ static struct slot read_part(const struct place *place, unsigned offset, unsigne
 }
 
 /* Returns whether the bytes change. */
-static bool write_part(struct thread *thread, const struct place *place, unsigned offset, unsigned size, const struct slot *part)
+static bool write_part(struct thread *thread, const struct place *place, unsigned offset,
+                       unsigned size, const struct slot *part)
 {
     bool changes = memcmp(place->bytes + offset, &part->bits, size) != 0;
     memcpy(place->bytes + offset, &part->bits, size);
@@ -42,10 +49,12 @@ static enum access_effect do_atomic(struct thread *thread, const struct place *p
 {
     const struct step *step = frame_of(thread)->step;
     const struct ir_value *inst = step->inst;
-    struct slot old = read_part(place, 0, size, inst->loc), new = *operand_of(thread, step->operand_count - 1);
+    struct slot old = read_part(place, 0, size, inst->loc),
+                new = *operand_of(thread, step->operand_count - 1);
     uint64_t operand = operand_of(thread, 1)->bits;
     bool writes = inst->attr.kind != IR_ATOMIC_CAS || old.bits == operand, changes = false;
-    new.bits = ir_evaluate_atomic(inst->attr.kind, inst->type, place->space == IR_GLOBAL, old.bits, operand, new.bits);
+    new.bits = ir_evaluate_atomic(inst->attr.kind, inst->type, place->space == IR_GLOBAL, old.bits,
+                                  operand, new.bits);
     if (inst->attr.kind != IR_ATOMIC_EXCHANGE && inst->attr.kind != IR_ATOMIC_CAS)
         new.undefined |= old.undefined;
     if (writes)
@@ -59,7 +68,8 @@ static enum access_effect transfer(struct thread *thread, const struct place *pl
     const struct step *step = frame_of(thread)->step;
     if (step->op == IR_ATOMIC)
         return do_atomic(thread, place, size);
-    unsigned count = step->op == IR_LOAD ? step->inst->part_count : step->operand_count - 1, part = size / count;
+    unsigned count = step->op == IR_LOAD ? step->inst->part_count : step->operand_count - 1,
+             part = size / count;
     bool changes = false;
     for (unsigned i = 0; i < count; i++) {
         if (step->op == IR_LOAD)
@@ -96,5 +106,6 @@ void access_memory(struct thread *thread)
     if (is_visible && is_checking(machine, CHECK_RACES))
         races_access(thread, &place, size, effect);
     if (effect != ACCESS_READS && machine->observer.stored)
-        machine->observer.stored(machine->observer.context, thread, window_of(place.space) + place.address, size);
+        machine->observer.stored(machine->observer.context, thread,
+                                 window_of(place.space) + place.address, size);
 }

@@ -14,7 +14,8 @@ bool arrive_at_barrier(struct warp *warp)
     struct thread *first = &warp->lanes[__builtin_ctz(live)];
     EACH_LANE (lane, live) {
         const struct thread *thread = &warp->lanes[lane];
-        if (!is_barrier(inst_of(thread)->op) || operand_of(thread, 0)->bits != operand_of(first, 0)->bits)
+        if (!is_barrier(inst_of(thread)->op) ||
+            operand_of(thread, 0)->bits != operand_of(first, 0)->bits)
             return false;
     }
 
@@ -57,7 +58,8 @@ static void open_barrier(struct block *block, unsigned id, bool has_all)
 void arrive_at_cluster(struct thread *thread)
 {
     thread->cluster_arrivals++;
-    races_arrive(&thread->block->warps[thread->index / WARP_SIZE], UINT32_C(1) << thread->index % WARP_SIZE, &thread->block->cluster_knowledge);
+    races_arrive(&thread->block->warps[thread->index / WARP_SIZE],
+                 UINT32_C(1) << thread->index % WARP_SIZE, &thread->block->cluster_knowledge);
 }
 
 static bool settle_cluster(struct block *block)
@@ -70,7 +72,8 @@ static bool settle_cluster(struct block *block)
     }
     bool has_opened = false;
     for (struct thread *thread = block->threads; completed && thread < end; thread++) {
-        if (thread->state == THREAD_MEETING && inst_of(thread)->op == IR_CLUSTER_WAIT && thread->cluster_waits < completed) {
+        if (thread->state == THREAD_MEETING && inst_of(thread)->op == IR_CLUSTER_WAIT &&
+            thread->cluster_waits < completed) {
             thread->cluster_waits++;
             races_acquire(thread, block->cluster_knowledge);
             resume(thread, (struct slot){0});

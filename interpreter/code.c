@@ -33,7 +33,8 @@ static bool is_read_in_time(const struct ir_value *get)
     unsigned unseen = 0, distance = 0;
     IR_EACH_USE (use, get)
         unseen++;
-    for (const struct ir_value *inst = get->next; inst && unseen && distance++ < FARTHEST; inst = inst->next) {
+    for (const struct ir_value *inst = get->next; inst && unseen && distance++ < FARTHEST;
+         inst = inst->next) {
         for (uint32_t i = 0; i < inst->operand_count; i++)
             unseen -= ir_operand(inst, i) == get;
         if (inst->op == IR_SET && inst->attr.imm == get->attr.imm)
@@ -47,7 +48,8 @@ static void assign_slots(struct preparation *p, const struct ir_function *fn)
     struct ir_colouring colouring = ir_colour(p->scratch, fn);
     p->slots = colouring.registers;
     VEC_EACH (variable, &fn->mutables)
-        VEC_PUSH(p->arena, &p->code->slots, (struct slot){0, low_mask(ir_type_bits(variable->type))});
+        VEC_PUSH(p->arena, &p->code->slots,
+                 (struct slot){0, low_mask(ir_type_bits(variable->type))});
     for (uint32_t i = 0; i < colouring.register_count; i++)
         VEC_PUSH(p->arena, &p->code->slots, (struct slot){0});
     for (uint32_t id = 0; id < fn->value_count; id++)
@@ -88,7 +90,9 @@ static struct edge *edges_of(struct preparation *p, const struct ir_block *block
         const struct ir_block *successor = block->successors[i];
         edges[i].target = successor->id;
         IR_EACH_PHI (phi, successor) {
-            struct move move = {slot_of(p, phi), slot_of(p, ir_operand(phi, ir_predecessor_index(successor, block)))};
+            struct move move = {
+                slot_of(p, phi),
+                slot_of(p, ir_operand(phi, ir_predecessor_index(successor, block)))};
             if (move.to != move.from)
                 VEC_PUSH(p->arena, &edges[i].moves, move);
         }
@@ -103,7 +107,8 @@ static void add_step(struct preparation *p, struct ir_value *inst)
         (is_get && p->slots[inst->id] == inst->attr.imm))
         return;
     uint32_t operand_count = inst->operand_count + is_get;
-    uint32_t *operands = ARENA_ARRAY(p->arena, uint32_t, operand_count + ir_result_count(inst) + is_set);
+    uint32_t *operands =
+        ARENA_ARRAY(p->arena, uint32_t, operand_count + ir_result_count(inst) + is_set);
     uint32_t *results = operands + operand_count;
     for (uint32_t i = 0; i < inst->operand_count; i++)
         operands[i] = slot_of(p, ir_operand(inst, i));
@@ -112,13 +117,19 @@ static void add_step(struct preparation *p, struct ir_value *inst)
     if (is_get || is_set)
         operands[is_set] = (uint32_t)inst->attr.imm;
 
-    struct step step = {inst, is_get || is_set ? IR_COPY : inst->op, ir_is(inst, OP_EVALUATES), operand_count, operands, results};
+    struct step step = {inst,
+                        is_get || is_set ? IR_COPY : inst->op,
+                        ir_is(inst, OP_EVALUATES),
+                        operand_count,
+                        operands,
+                        results};
     if (inst->op == IR_CALL)
         step.callee = map_get_pointer(&p->codes, inst->attr.callee);
     else if (ir_is(inst, OP_TERMINATOR))
         step.edges = edges_of(p, inst->block);
     else
-        step.base = (uint64_t)inst->attr.imm + (inst->attr.variable ? address_of_variable(p->code, inst->attr.variable) : 0);
+        step.base = (uint64_t)inst->attr.imm +
+                    (inst->attr.variable ? address_of_variable(p->code, inst->attr.variable) : 0);
     p->looks_at_active_lanes |= inst->op == IR_ACTIVE_MASK;
     VEC_PUSH(p->arena, &p->code->steps, step);
 }
@@ -140,7 +151,8 @@ static void prepare_function(struct preparation *p, const struct ir_function *fn
             add_step(p, inst);
     }
     VEC_EACH (step, &code->steps) {
-        for (uint32_t i = 0; ir_is(step->inst, OP_TERMINATOR) && i < step->inst->block->successor_count; i++)
+        for (uint32_t i = 0;
+             ir_is(step->inst, OP_TERMINATOR) && i < step->inst->block->successor_count; i++)
             ((struct edge *)step->edges)[i].target = starts[step->edges[i].target];
     }
 }
@@ -149,7 +161,9 @@ static enum service service_of(const struct ir_function *fn)
 {
     if (!fn->source || !lower_is_service(fn->source))
         return NO_SERVICE;
-    return !strcmp(fn->name, "malloc") ? SERVICE_MALLOC : !strcmp(fn->name, "free") ? SERVICE_FREE : SERVICE_OTHER;
+    return !strcmp(fn->name, "malloc") ? SERVICE_MALLOC
+           : !strcmp(fn->name, "free") ? SERVICE_FREE
+                                       : SERVICE_OTHER;
 }
 
 const struct code *interpreter_prepare(struct ir_module *module, const struct sources *sources,

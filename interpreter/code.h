@@ -14,7 +14,7 @@ struct move {
 };
 
 struct edge {
-    uint32_t target; /* a step */
+    uint32_t target;        /* a step */
     VEC(struct move) moves; /* done all at once */
 };
 

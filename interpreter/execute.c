@@ -41,7 +41,9 @@ static uint64_t query(struct thread *thread, const struct step *step)
     switch (step->op) {
     case IR_SPECIAL: return special(thread, inst);
     case IR_CLOCK: return machine->result.instructions + machine->slept;
-    case IR_ADDRESS: return step->base + (inst->attr.variable->space == IR_LOCAL ? frame_of(thread)->local_start : 0);
+    case IR_ADDRESS:
+        return step->base +
+               (inst->attr.variable->space == IR_LOCAL ? frame_of(thread)->local_start : 0);
     case IR_WINDOW: return window_of(inst->attr.space);
     case IR_ALLOCA: return push_local(thread, operand_of(thread, 0)->bits, inst->attr.align);
     default: return thread->local.size;
@@ -66,7 +68,8 @@ static bool branch(struct thread *thread, struct frame *frame, struct slot *slot
     }
     const struct step *target = &frame->code->steps.items[edge->target];
     /* Lanes go round a loop together, where the kernel could tell. */
-    if (target <= frame->step && machine->kernel->looks_at_active_lanes && pauses(thread, THREAD_CONVERGING))
+    if (target <= frame->step && machine->kernel->looks_at_active_lanes &&
+        pauses(thread, THREAD_CONVERGING))
         return false;
     machine->moved.count = 0;
     VEC_EACH (move, &edge->moves)
@@ -120,7 +123,9 @@ static bool perform(struct thread *thread, struct frame *frame, struct slot *slo
         machine->slept += slots[step->operands[0]].bits;
         polls = true;
         break;
-    case IR_STACK_RESTORE: thread->local.size = (uint32_t)min_u64(thread->local.size, slots[step->operands[0]].bits); break;
+    case IR_STACK_RESTORE:
+        thread->local.size = (uint32_t)min_u64(thread->local.size, slots[step->operands[0]].bits);
+        break;
     case IR_CLUSTER_ARRIVE: arrive_at_cluster(thread); break;
     case IR_FENCE: races_fence(thread, step->inst); break;
     case IR_ASYNC_COMMIT:
@@ -140,7 +145,8 @@ static bool perform(struct thread *thread, struct frame *frame, struct slot *slo
 void execute(struct thread *thread)
 {
     struct machine *machine = thread->block->machine;
-    uint64_t *count = &machine->result.instructions, end = *count + TURN, limit = machine->launch->instruction_limit;
+    uint64_t *count = &machine->result.instructions, end = *count + TURN,
+             limit = machine->launch->instruction_limit;
     for (bool goes_on = true; goes_on && *count < end && !machine->result.ending; ++*count) {
         struct frame *frame = frame_of(thread);
         struct slot *slots = slots_of(thread);
@@ -159,7 +165,8 @@ void execute(struct thread *thread)
         goes_on = perform(thread, frame, slots);
     }
     if (limit && *count > limit && !machine->result.ending && thread->state != THREAD_EXITED) {
-        report(thread, "limit", "the kernel was stopped here, at the limit of %" PRIu64 " instructions", limit);
+        report(thread, "limit",
+               "the kernel was stopped here, at the limit of %" PRIu64 " instructions", limit);
         machine->result.ending = ENDED_BY_LIMIT;
     }
 }

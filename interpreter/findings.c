@@ -24,12 +24,15 @@ const char *interpreter_parse_checks(struct arena *arena, const char *list, unsi
         struct text names = {arena};
         unsigned named = 0;
         for (unsigned i = 0; i < CHECK_COUNT; i++) {
-            bool is_named = !strcmp(word, "all") ? checks[i].is_in_all : *word && !strncmp(word, checks[i].name, strlen(word));
+            bool is_named = !strcmp(word, "all")
+                                ? checks[i].is_in_all
+                                : *word && !strncmp(word, checks[i].name, strlen(word));
             named |= named && strcmp(word, "all") ? 0 : (unsigned)is_named << i;
             text_printf(&names, ", %s", checks[i].name);
         }
         if (!named)
-            return arena_printf(arena, "there is no check '%s'; choose from all%s", word, names.data);
+            return arena_printf(arena, "there is no check '%s'; choose from all%s", word,
+                                names.data);
         *chosen |= named;
     }
     *chosen |= (*chosen >> CHECK_SAME_VALUE & 1) << CHECK_RACES;
@@ -105,7 +108,8 @@ void report(const struct thread *thread, const char *kind, const char *format, .
     const struct machine *machine = thread->block->machine;
     va_list arguments;
     va_start(arguments, format);
-    add_remark(finding, machine, loc_of(thread), id_of(thread), "%s", arena_vprintf(machine->arena, format, arguments));
+    add_remark(finding, machine, loc_of(thread), id_of(thread), "%s",
+               arena_vprintf(machine->arena, format, arguments));
     va_end(arguments);
     end_finding(thread, finding);
 }
@@ -122,7 +126,8 @@ void report_deadlock(struct block *block)
             continue;
         unsigned count = 0;
         for (uint32_t j = i; j < machine->thread_count; j++) {
-            bool is_with_it = block->threads[j].state != THREAD_EXITED && loc_of(&block->threads[j]) == loc_of(thread);
+            bool is_with_it = block->threads[j].state != THREAD_EXITED &&
+                              loc_of(&block->threads[j]) == loc_of(thread);
             is_listed[j] |= is_with_it;
             count += is_with_it;
         }

@@ -10,7 +10,8 @@ uint32_t push_local(struct thread *thread, uint64_t size, uint32_t align)
     struct store *local = &thread->local;
     uint64_t start = align_up(local->size, align), end = start + size;
     if (end > MOST_LOCAL_BYTES) {
-        report(thread, check_name(CHECK_MEMORY), "the thread's stack passes %d bytes", MOST_LOCAL_BYTES);
+        report(thread, check_name(CHECK_MEMORY), "the thread's stack passes %d bytes",
+               MOST_LOCAL_BYTES);
         machine->result.ending = ENDED_BY_MEMORY_FAULT;
         return 0;
     }
@@ -38,11 +39,15 @@ static void push_frame(struct thread *thread, const struct code *code)
     if (thread->slots.count >= thread->slots.capacity) {
         thread->slots.capacity = thread->slots.count + first + 1;
         struct slot *slots = ARENA_ARRAY(arena, struct slot, thread->slots.capacity);
-        thread->slots.items = first ? memcpy(slots, thread->slots.items, first * sizeof *slots) : slots;
+        thread->slots.items =
+            first ? memcpy(slots, thread->slots.items, first * sizeof *slots) : slots;
     }
     if (code->slots.count)
-        memcpy(thread->slots.items + first, code->slots.items, code->slots.count * sizeof(struct slot));
-    VEC_PUSH(arena, &thread->frames, (struct frame){code, code->steps.items, .first_slot = first, .caller_local_size = thread->local.size});
+        memcpy(thread->slots.items + first, code->slots.items,
+               code->slots.count * sizeof(struct slot));
+    VEC_PUSH(arena, &thread->frames,
+             (struct frame){code, code->steps.items, .first_slot = first,
+                            .caller_local_size = thread->local.size});
     frame_of(thread)->local_start = push_local(thread, code->frame_size, code->frame_align);
 }
 
@@ -58,7 +63,8 @@ void enter_kernel(struct thread *thread)
 void enter_function(struct thread *thread)
 {
     const struct step *call = frame_of(thread)->step;
-    if (call->callee->service == SERVICE_FREE && is_checking(thread->block->machine, CHECK_MEMORY) &&
+    if (call->callee->service == SERVICE_FREE &&
+        is_checking(thread->block->machine, CHECK_MEMORY) &&
         !note_free(thread, operand_of(thread, 0)->bits)) {
         frame_of(thread)->step++;
         return;
@@ -66,7 +72,8 @@ void enter_function(struct thread *thread)
     uint32_t caller_slots = frame_of(thread)->first_slot;
     push_frame(thread, call->callee);
     for (uint32_t i = 0; i < call->operand_count; i++)
-        slots_of(thread)[call->callee->parameters[i]] = thread->slots.items[caller_slots + call->operands[i]];
+        slots_of(thread)[call->callee->parameters[i]] =
+            thread->slots.items[caller_slots + call->operands[i]];
     if (call->callee->service == SERVICE_MALLOC)
         frame_of(thread)->requested_size = slots_of(thread)[call->callee->parameters[0]].bits;
 }
@@ -87,7 +94,8 @@ void leave_function(struct thread *thread)
     }
     const struct frame *callee = frame_of(thread);
     struct frame *caller = frame_of(thread) - 1;
-    if (callee->code->service == SERVICE_MALLOC && is_checking(thread->block->machine, CHECK_MEMORY))
+    if (callee->code->service == SERVICE_MALLOC &&
+        is_checking(thread->block->machine, CHECK_MEMORY))
         note_malloc(thread, operand_of(thread, 0)->bits, callee->requested_size);
     for (uint32_t i = 0; i < callee->step->operand_count; i++)
         thread->slots.items[caller->first_slot + caller->step->results[i]] = *operand_of(thread, i);

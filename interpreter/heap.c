@@ -9,7 +9,8 @@ void *heap_allocate(struct heap *heap, enum region_kind kind, uint64_t size)
 {
     if (size > SIZE_MAX / 2)
         return NULL;
-    void *memory = mmap(NULL, size + GAP, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory =
+        mmap(NULL, size + GAP, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     if (shared_ranges_add(&heap->regions, (struct range){(uintptr_t)memory, size, memory, kind}))
@@ -20,13 +21,15 @@ void *heap_allocate(struct heap *heap, enum region_kind kind, uint64_t size)
 
 bool heap_adopt(struct heap *heap, void *memory, uint64_t size)
 {
-    return shared_ranges_add(&heap->regions, (struct range){(uintptr_t)memory, size, memory, REGION_HOST});
+    return shared_ranges_add(&heap->regions,
+                             (struct range){(uintptr_t)memory, size, memory, REGION_HOST});
 }
 
 void heap_release(struct heap *heap, void *memory)
 {
     struct range region;
-    if (!shared_ranges_remove(&heap->regions, (uintptr_t)memory, &region) || region.kind == REGION_HOST)
+    if (!shared_ranges_remove(&heap->regions, (uintptr_t)memory, &region) ||
+        region.kind == REGION_HOST)
         return;
     region.kind = REGION_FREED;
     if (heap->remembers && shared_ranges_add(&heap->regions, region))

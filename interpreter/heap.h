@@ -14,8 +14,8 @@ enum region_kind {
 /* Start with {.regions = {PTHREAD_MUTEX_INITIALIZER}}. */
 struct heap {
     struct shared_ranges regions;
-    bool remembers;      /* never uses an address twice, so that a use after free shows */
-    struct ranges pool;  /* the blocks of kernels' malloc; only the running launch touches it */
+    bool remembers;     /* never uses an address twice, so that a use after free shows */
+    struct ranges pool; /* the blocks of kernels' malloc; only the running launch touches it */
 };
 
 /* Zeroed and aligned to a page, with unused addresses after it. NULL if memory ran out. */

@@ -29,7 +29,9 @@ const struct thread *inspect_neighbour(const struct thread *thread, uint32_t ind
 
 const char *inspect_state(const struct thread *thread)
 {
-    return thread->state == THREAD_READY ? "running" : thread->state == THREAD_EXITED ? "exited" : "waiting";
+    return thread->state == THREAD_READY    ? "running"
+           : thread->state == THREAD_EXITED ? "exited"
+                                            : "waiting";
 }
 
 /* Frames of device services are not the user's. */
@@ -50,12 +52,15 @@ struct frame_view inspect_frame(const struct thread *thread, unsigned depth)
 {
     const struct frame *frame = frame_at(thread, depth);
     const struct ptx_function *function = frame->code->function->source;
-    const struct ptx_instruction *inst = frame->statement ? function->body.items[frame->statement->attr.imm].instruction : NULL;
+    const struct ptx_instruction *inst =
+        frame->statement ? function->body.items[frame->statement->attr.imm].instruction : NULL;
     source_loc loc = inst ? inst->loc : function->symbol.loc;
-    return (struct frame_view){function, inst, sources_locate(inspect_sources(thread), loc), ir_origin_of(inspect_module(thread), loc)};
+    return (struct frame_view){function, inst, sources_locate(inspect_sources(thread), loc),
+                               ir_origin_of(inspect_module(thread), loc)};
 }
 
-bool inspect_register(const struct thread *thread, unsigned depth, const char *name, const struct ptx_register *reg, struct register_view *view)
+bool inspect_register(const struct thread *thread, unsigned depth, const char *name,
+                      const struct ptx_register *reg, struct register_view *view)
 {
     const struct frame *frame = frame_at(thread, depth);
     const struct ir_function *fn = frame->code->function;
@@ -67,7 +72,8 @@ bool inspect_register(const struct thread *thread, unsigned depth, const char *n
         const struct ir_mutable *variable = &fn->mutables.items[i];
         if (variable->name && !strcmp(variable->name, name) && !namesakes--) {
             const struct slot *slot = &thread->slots.items[frame->first_slot + i];
-            *view = (struct register_view){slot->bits, ir_type_bits(variable->type), slot->undefined != 0};
+            *view = (struct register_view){slot->bits, ir_type_bits(variable->type),
+                                           slot->undefined != 0};
             return true;
         }
     }
@@ -79,10 +85,12 @@ uint64_t inspect_generic_address(enum ir_space space, uint64_t address)
     return window_of(space) + address;
 }
 
-static bool is_named(const struct thread *thread, const struct ir_variable *variable, const char *name, uint64_t *address)
+static bool is_named(const struct thread *thread, const struct ir_variable *variable,
+                     const char *name, uint64_t *address)
 {
     const struct frame *frame = frame_at(thread, 0);
-    *address = window_of(variable->space) + address_of_variable(frame->code, variable) + (variable->space == IR_LOCAL ? frame->local_start : 0);
+    *address = window_of(variable->space) + address_of_variable(frame->code, variable) +
+               (variable->space == IR_LOCAL ? frame->local_start : 0);
     return !strcmp(variable->name, name);
 }
 

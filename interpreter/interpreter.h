@@ -11,7 +11,8 @@ enum check {
     CHECK_COUNT
 };
 
-/* Turns "all", or names with commas between, into a bit for each check. Returns NULL or an error. */
+/* Turns "all", or names with commas between, into a bit for each check. Returns NULL or an error.
+ */
 const char *interpreter_parse_checks(struct arena *arena, const char *list, unsigned *checks);
 
 struct thread_id {

@@ -58,7 +58,8 @@ static struct knowledge *unite(const struct knowledge *a, const struct knowledge
         if (takes_a && j < b->count && b->facts[j].key == fact.key)
             fact.time = (uint32_t)max_u64(fact.time, b->facts[j++].time);
         enum subject subject = fact.key % 4;
-        if (subject == SUBJECT_COPIES || !(implies(latest[SUBJECT_BLOCK], SUBJECT_BLOCK, fact) || implies(latest[SUBJECT_WARP], SUBJECT_WARP, fact)))
+        if (subject == SUBJECT_COPIES || !(implies(latest[SUBJECT_BLOCK], SUBJECT_BLOCK, fact) ||
+                                           implies(latest[SUBJECT_WARP], SUBJECT_WARP, fact)))
             latest[subject] = all->facts[all->count++] = fact;
     }
     return all;
@@ -92,13 +93,16 @@ static bool has_fact(const struct knowledge *knowledge, uint64_t key, uint32_t t
         else
             high = middle;
     }
-    return low < knowledge->count && knowledge->facts[low].key == key && knowledge->facts[low].time >= time;
+    return low < knowledge->count && knowledge->facts[low].key == key &&
+           knowledge->facts[low].time >= time;
 }
 
-bool knowledge_covers(const struct knowledge *knowledge, uint32_t thread, bool is_copy, uint32_t time)
+bool knowledge_covers(const struct knowledge *knowledge, uint32_t thread, bool is_copy,
+                      uint32_t time)
 {
     if (!knowledge || is_copy)
         return knowledge && has_fact(knowledge, key_of(SUBJECT_COPIES, thread), time);
-    return has_fact(knowledge, key_of(SUBJECT_BLOCK, thread), time) || has_fact(knowledge, key_of(SUBJECT_WARP, thread), time) ||
+    return has_fact(knowledge, key_of(SUBJECT_BLOCK, thread), time) ||
+           has_fact(knowledge, key_of(SUBJECT_WARP, thread), time) ||
            has_fact(knowledge, key_of(SUBJECT_THREAD, thread), time);
 }

@@ -5,7 +5,12 @@
 
 #include "support/bits.h"
 
-enum subject { SUBJECT_BLOCK, SUBJECT_WARP, SUBJECT_THREAD, SUBJECT_COPIES /* a thread's asynchronous ones */ };
+enum subject {
+    SUBJECT_BLOCK,
+    SUBJECT_WARP,
+    SUBJECT_THREAD,
+    SUBJECT_COPIES /* a thread's asynchronous ones */
+};
 
 enum { THREAD_BITS = 10 }; /* a thread's number is its block's, then its index */
 
@@ -19,4 +24,5 @@ void knowledge_merge(struct knowledge **into, struct knowledge *more);
 void knowledge_add(struct knowledge **into, enum subject subject, uint32_t thread, uint32_t time);
 
 /* Whether it covers what a thread, or one of its copies, did at that time. */
-bool knowledge_covers(const struct knowledge *knowledge, uint32_t thread, bool is_copy, uint32_t time);
+bool knowledge_covers(const struct knowledge *knowledge, uint32_t thread, bool is_copy,
+                      uint32_t time);

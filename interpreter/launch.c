@@ -83,7 +83,8 @@ static void run_blocks(struct machine *machine)
     struct block *blocks[MOST_RESIDENT_BLOCKS] = {0}; /* the resident ones, then spare ones */
     unsigned resident = 0;
     while ((resident || started < total) && !machine->result.ending) {
-        bool has_room = !resident || (resident < MOST_RESIDENT_BLOCKS && blocks[resident - 1]->idle_rounds >= IDLE_ENOUGH);
+        bool has_room = !resident || (resident < MOST_RESIDENT_BLOCKS &&
+                                      blocks[resident - 1]->idle_rounds >= IDLE_ENOUGH);
         if (has_room && started < total) {
             blocks[resident] = blocks[resident] ? blocks[resident] : new_block(machine);
             start_block(blocks[resident++], started++);
@@ -100,7 +101,9 @@ static void run_blocks(struct machine *machine)
         races_reset_block(blocks[i]);
 }
 
-struct interpreter_result interpreter_run(struct arena *arena, struct heap *heap, const struct code *kernel, const struct interpreter_launch *launch)
+struct interpreter_result interpreter_run(struct arena *arena, struct heap *heap,
+                                          const struct code *kernel,
+                                          const struct interpreter_launch *launch)
 {
     const struct ir_module *module = kernel->function->module;
     struct machine machine = {arena_new(), arena, heap, kernel, launch};
@@ -110,7 +113,8 @@ struct interpreter_result interpreter_run(struct arena *arena, struct heap *heap
     machine.warp_count = (machine.thread_count + WARP_SIZE - 1) / WARP_SIZE;
     machine.arguments = arena_alloc(machine.arena, module->argument_size);
     for (uint32_t i = 0; i < module->arguments.count; i++)
-        memcpy(machine.arguments + module->arguments.items[i]->offset, launch->arguments[i], module->arguments.items[i]->size);
+        memcpy(machine.arguments + module->arguments.items[i]->offset, launch->arguments[i],
+               module->arguments.items[i]->size);
     run_blocks(&machine);
     races_finish(&machine.races);
     arena_free(machine.arena);

@@ -40,7 +40,7 @@ struct thread {
     struct block *block;
     uint32_t index; /* in the block */
     enum thread_state state;
-    bool may_pass;  /* the step at which it last stopped */
+    bool may_pass; /* the step at which it last stopped */
     uint32_t cluster_arrivals, cluster_waits;
     VEC(struct frame) frames;
     VEC(struct slot) slots;
@@ -131,14 +131,15 @@ void access_memory(struct thread *thread);
 /* places.c */
 struct place {
     enum ir_space space;
-    uint64_t address; /* in that space */
+    uint64_t address;           /* in that space */
     uint8_t *bytes, *undefined; /* the latter is NULL where all counts as written */
 };
 
 /* Turns a generic address into one of the space that it lies in. */
 struct place place_at(enum ir_space space, uint64_t address);
 /* Fills in the pointers. Returns NULL, or what is wrong with such an access. */
-const char *reach_place(const struct thread *thread, struct place *place, unsigned size, bool writes);
+const char *reach_place(const struct thread *thread, struct place *place, unsigned size,
+                        bool writes);
 const char *space_name(enum ir_space space);
 void note_malloc(struct thread *thread, uint64_t address, uint64_t size);
 bool note_free(struct thread *thread, uint64_t address);
@@ -167,8 +168,9 @@ source_loc loc_of(const struct thread *thread);
 struct thread_id id_at(const struct machine *machine, uint64_t block_number, uint32_t index);
 struct thread_id id_of(const struct thread *thread);
 
-#define EACH_LANE(lane, mask) \
-    for (uint32_t lane, rest_ = (mask); rest_ && (lane = (uint32_t)__builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+#define EACH_LANE(lane, mask)                                                                   \
+    for (uint32_t lane, rest_ = (mask); rest_ && (lane = (uint32_t)__builtin_ctz(rest_), true); \
+         rest_ &= rest_ - 1)
 
 static inline uint32_t lanes_in_state(const struct warp *warp, enum thread_state state)
 {

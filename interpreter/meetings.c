@@ -19,12 +19,16 @@ void check_alignment(const struct warp *warp, uint32_t lanes)
         return;
     EACH_LANE (lane, lanes) {
         const struct thread *other = &warp->lanes[lane];
-        if (inst_of(other) == inst_of(first) || !((inst_of(other)->attr.flags | inst_of(first)->attr.flags) & IR_ALIGNED))
+        if (inst_of(other) == inst_of(first) ||
+            !((inst_of(other)->attr.flags | inst_of(first)->attr.flags) & IR_ALIGNED))
             continue;
         struct finding *finding = begin_finding(first, check_name(CHECK_SYNC), loc_of(other));
         if (finding) {
-            add_remark(finding, machine, loc_of(first), id_of(first), "the warp has diverged, but all its threads must run one and the same aligned instruction");
-            add_remark(finding, machine, loc_of(other), id_of(other), "other threads of the warp are here");
+            add_remark(finding, machine, loc_of(first), id_of(first),
+                       "the warp has diverged, but all its threads must run one and the same "
+                       "aligned instruction");
+            add_remark(finding, machine, loc_of(other), id_of(other),
+                       "other threads of the warp are here");
             end_finding(first, finding);
         }
         return;
@@ -33,12 +37,14 @@ void check_alignment(const struct warp *warp, uint32_t lanes)
 
 static bool takes_mask(enum ir_op op)
 {
-    return op == IR_WARP_SYNC || op == IR_SHUFFLE || op == IR_BALLOT || op == IR_MATCH || op == IR_REDUCE;
+    return op == IR_WARP_SYNC || op == IR_SHUFFLE || op == IR_BALLOT || op == IR_MATCH ||
+           op == IR_REDUCE;
 }
 
 static bool can_meet(const struct thread *a, const struct thread *b)
 {
-    return b->state == THREAD_MEETING && inst_of(a)->op == inst_of(b)->op && inst_of(a)->attr.kind == inst_of(b)->attr.kind &&
+    return b->state == THREAD_MEETING && inst_of(a)->op == inst_of(b)->op &&
+           inst_of(a)->attr.kind == inst_of(b)->attr.kind &&
            operand_of(a, 0)->bits == operand_of(b, 0)->bits;
 }
 
@@ -61,7 +67,8 @@ static struct slot combine(const struct warp *warp, uint32_t members, const stru
         else if (inst->op == IR_MATCH)
             result.bits |= (uint64_t)(value->bits == operand_of(thread, 1)->bits) << lane;
         else if (members & low_mask(lane))
-            result.bits = ir_evaluate_atomic(inst->attr.kind, IR_I32, false, result.bits, value->bits, 0);
+            result.bits =
+                ir_evaluate_atomic(inst->attr.kind, IR_I32, false, result.bits, value->bits, 0);
         else
             result.bits = value->bits;
         if (value->undefined) {
@@ -84,7 +91,9 @@ static void meet(struct warp *warp, uint32_t members)
         common = combine(warp, members, first);
     EACH_LANE (lane, members) {
         const struct thread *thread = &warp->lanes[lane];
-        results[lane] = op == IR_SHUFFLE ? shuffle(warp, members, thread) : op == IR_MATCH ? combine(warp, members, thread) : common;
+        results[lane] = op == IR_SHUFFLE ? shuffle(warp, members, thread)
+                        : op == IR_MATCH ? combine(warp, members, thread)
+                                         : common;
     }
     EACH_LANE (lane, members)
         resume(&warp->lanes[lane], results[lane]);
@@ -103,8 +112,10 @@ static bool settle_meetings(struct warp *warp)
             EACH_LANE (lane, unsettled)
                 present |= (uint32_t)can_meet(thread, &warp->lanes[lane]) << lane;
             if (!(mask & live & ~present)) {
-                EACH_LANE (lane, is_checking(thread->block->machine, CHECK_SYNC) ? present & ~mask : 0)
-                    report(&warp->lanes[lane], check_name(CHECK_SYNC), "lane %u is missing from its own mask, 0x%08x", lane, mask);
+                EACH_LANE (lane,
+                           is_checking(thread->block->machine, CHECK_SYNC) ? present & ~mask : 0)
+                    report(&warp->lanes[lane], check_name(CHECK_SYNC),
+                           "lane %u is missing from its own mask, 0x%08x", lane, mask);
                 meet(warp, present);
                 has_met = true;
             }

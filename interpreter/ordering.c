@@ -95,7 +95,8 @@ static void observe(struct thread *thread, const struct release *release, enum i
     const struct ir_value *inst = inst_of(thread);
     enum ir_order order = inst->attr.order;
     /* CUDA's own samples read the results of other blocks after an atomic, without a fence. */
-    bool acquires = order == IR_ACQUIRE || order >= IR_ACQ_REL || (inst->op == IR_ATOMIC && space == IR_GLOBAL);
+    bool acquires =
+        order == IR_ACQUIRE || order >= IR_ACQ_REL || (inst->op == IR_ATOMIC && space == IR_GLOBAL);
     struct knowledge **into = acquires ? &thread->races.known : &thread->races.seen;
     if (inst->op == IR_ATOMIC && !inst->uses && order == IR_RELAXED)
         return;
@@ -128,7 +129,8 @@ static void pass_on(struct thread *thread, struct release *release)
 }
 
 /* A strong access first learns what it reads, and afterwards passes on what it knows. */
-void races_order_access(struct thread *thread, const struct place *place, enum access_effect effect, bool is_before)
+void races_order_access(struct thread *thread, const struct place *place, enum access_effect effect,
+                        bool is_before)
 {
     struct machine *machine = thread->block->machine;
     const struct ir_value *inst = inst_of(thread);
@@ -137,9 +139,11 @@ void races_order_access(struct thread *thread, const struct place *place, enum a
     if (is_before) {
         if (release && inst->op != IR_STORE)
             observe(thread, release, place->space);
-    } else if (effect != ACCESS_READS && (release || inst->attr.order >= IR_RELEASE || thread->races.fenced[0])) {
+    } else if (effect != ACCESS_READS &&
+               (release || inst->attr.order >= IR_RELEASE || thread->races.fenced[0])) {
         if (!release)
-            map_insert(machine->arena, &machine->races.releases, key, sizeof key)->value = release = ARENA_NEW(machine->arena, struct release);
+            map_insert(machine->arena, &machine->races.releases, key, sizeof key)->value = release =
+                ARENA_NEW(machine->arena, struct release);
         pass_on(thread, release);
     }
 }
@@ -150,7 +154,8 @@ void races_reset_block(struct block *block)
     if (!is_on(block->threads))
         return;
     size_t size = (block->shared.size / CELL_BYTES + 1) * sizeof(struct race_cell);
-    block->shared_cells = block->shared_cells ? memset(block->shared_cells, 0, size) : arena_alloc(machine->arena, size);
+    block->shared_cells = block->shared_cells ? memset(block->shared_cells, 0, size)
+                                              : arena_alloc(machine->arena, size);
     replace(&block->cluster_knowledge, NULL);
     for (unsigned i = 0; i < BARRIER_COUNT; i++)
         replace(&block->barriers[i].knowledge, NULL);

@@ -5,8 +5,9 @@
 
 const char *space_name(enum ir_space space)
 {
-    static const char *const names[] = {[IR_GENERIC] = "generic", [IR_GLOBAL] = "global", [IR_CONSTANT] = "const",
-                                        [IR_SHARED] = "shared",   [IR_LOCAL] = "local",   [IR_PARAM] = "param"};
+    static const char *const names[] = {[IR_GENERIC] = "generic", [IR_GLOBAL] = "global",
+                                        [IR_CONSTANT] = "const",  [IR_SHARED] = "shared",
+                                        [IR_LOCAL] = "local",     [IR_PARAM] = "param"};
     return names[space];
 }
 
@@ -14,7 +15,8 @@ struct place place_at(enum ir_space space, uint64_t address)
 {
     if (space == IR_GENERIC) {
         uint64_t window = address >> WINDOW_SHIFT;
-        bool is_inside = window >= IR_SHARED && window <= IR_PARAM && address - (window << WINDOW_SHIFT) <= UINT32_MAX;
+        bool is_inside = window >= IR_SHARED && window <= IR_PARAM &&
+                         address - (window << WINDOW_SHIFT) <= UINT32_MAX;
         space = is_inside ? (enum ir_space)window : IR_GLOBAL;
     }
     return (struct place){space, space >= IR_SHARED ? (uint32_t)address : address};
@@ -24,18 +26,23 @@ struct place place_at(enum ir_space space, uint64_t address)
 static const char *phrase(const struct machine *machine, const char *format, uint64_t a, uint64_t b)
 {
     enum { MOST_EXPLAINED = 10000 };
-    return machine->bad_access_count > MOST_EXPLAINED ? "is out of bounds" : arena_printf(machine->arena, format, a, b);
+    return machine->bad_access_count > MOST_EXPLAINED ? "is out of bounds"
+                                                      : arena_printf(machine->arena, format, a, b);
 }
 
-static const char *explain_miss(const struct machine *machine, const struct range *below, uint64_t address)
+static const char *explain_miss(const struct machine *machine, const struct range *below,
+                                uint64_t address)
 {
     enum { NEAR = 1 << 20 };
     if (!below || address - below->start > below->size + NEAR)
         return "is out of bounds: no allocation is near";
-    return phrase(machine, "is out of bounds: offset %" PRIu64 " in an allocation of %" PRIu64 " bytes", address - below->start, below->size);
+    return phrase(machine,
+                  "is out of bounds: offset %" PRIu64 " in an allocation of %" PRIu64 " bytes",
+                  address - below->start, below->size);
 }
 
-static const char *reach_global(const struct thread *thread, struct place *place, unsigned size, bool writes)
+static const char *reach_global(const struct thread *thread, struct place *place, unsigned size,
+                                bool writes)
 {
     struct machine *machine = thread->block->machine;
     struct range *region = machine->regions;
@@ -50,7 +57,8 @@ static const char *reach_global(const struct thread *thread, struct place *place
         return explain_miss(machine, region, place->address);
     place->bytes = (uint8_t *)region->owner + (place->address - region->start);
 
-    if (region->kind == REGION_POOL && is_checking(machine, CHECK_MEMORY) && !frame_of(thread)->code->service) {
+    if (region->kind == REGION_POOL && is_checking(machine, CHECK_MEMORY) &&
+        !frame_of(thread)->code->service) {
         region = ranges_below(&machine->heap->pool, place->address);
         if (!range_holds(region, place->address, size))
             return explain_miss(machine, region, place->address);
@@ -73,10 +81,12 @@ static bool is_in_local_variable(const struct thread *thread, uint32_t address, 
     return offset >= frame->code->frame_size; /* from alloca */
 }
 
-const char *reach_place(const struct thread *thread, struct place *place, unsigned size, bool writes)
+const char *reach_place(const struct thread *thread, struct place *place, unsigned size,
+                        bool writes)
 {
     const struct machine *machine = thread->block->machine;
-    struct store store = {machine->arguments, NULL, machine->kernel->function->module->argument_size};
+    struct store store = {machine->arguments, NULL,
+                          machine->kernel->function->module->argument_size};
     if (place->space < IR_SHARED)
         return reach_global(thread, place, size, writes);
     if (place->space != IR_PARAM)
@@ -85,10 +95,13 @@ const char *reach_place(const struct thread *thread, struct place *place, unsign
         return "writes to the kernel's parameters";
 
     if (place->space == IR_LOCAL &&
-        (place->address + size > store.size || (is_checking(machine, CHECK_MEMORY) && !is_in_local_variable(thread, (uint32_t)place->address, size))))
+        (place->address + size > store.size ||
+         (is_checking(machine, CHECK_MEMORY) &&
+          !is_in_local_variable(thread, (uint32_t)place->address, size))))
         return "is out of bounds: it is in no local variable";
     if (place->address + size > store.size)
-        return phrase(machine, "is out of bounds: offset %" PRIu64 " in %" PRIu64 " bytes", place->address, store.size);
+        return phrase(machine, "is out of bounds: offset %" PRIu64 " in %" PRIu64 " bytes",
+                      place->address, store.size);
     place->bytes = store.bytes + place->address;
     place->undefined = store.undefined ? store.undefined + place->address : NULL;
     return NULL;
@@ -111,6 +124,7 @@ bool note_free(struct thread *thread, uint64_t address)
         return true;
     }
     if (address)
-        report(thread, check_name(CHECK_MEMORY), "free of 0x%" PRIx64 ", which %s", address, is_block ? "was freed before" : "malloc did not return");
+        report(thread, check_name(CHECK_MEMORY), "free of 0x%" PRIx64 ", which %s", address,
+               is_block ? "was freed before" : "malloc did not return");
     return false;
 }

@@ -23,7 +23,8 @@ static struct race_cell *cell_at(struct thread *thread, enum ir_space space, uin
     return &checker->last_cells[number % PAGE_CELLS];
 }
 
-static bool happens_before(const struct thread *thread, const struct race_record *old, const struct race_record *new)
+static bool happens_before(const struct thread *thread, const struct race_record *old,
+                           const struct race_record *new)
 {
     if (old->thread == new->thread && (!old->is_copy || (new->is_copy && old->loc == new->loc)))
         return true;
@@ -32,29 +33,39 @@ static bool happens_before(const struct thread *thread, const struct race_record
 
 static bool are_both_strong(const struct race_record *a, const struct race_record *b)
 {
-    unsigned needed = a->thread >> THREAD_BITS == b->thread >> THREAD_BITS ? IR_SCOPE_WARP : IR_SCOPE_DEVICE;
+    unsigned needed =
+        a->thread >> THREAD_BITS == b->thread >> THREAD_BITS ? IR_SCOPE_WARP : IR_SCOPE_DEVICE;
     return a->scope >= needed && b->scope >= needed;
 }
 
 static const char *describe(const struct race_record *record)
 {
-    static const char *const names[2][2] = {{"read", "write"}, {"asynchronous read", "asynchronous write"}};
+    static const char *const names[2][2] = {{"read", "write"},
+                                            {"asynchronous read", "asynchronous write"}};
     return names[record->is_copy][record->writes];
 }
 
-static void report_race(struct thread *thread, const struct place *place, const struct race_record *old, const struct race_record *new, bool is_same_value)
+static void report_race(struct thread *thread, const struct place *place,
+                        const struct race_record *old, const struct race_record *new,
+                        bool is_same_value)
 {
     const struct machine *machine = thread->block->machine;
-    struct finding *finding = begin_finding(thread, check_name(is_same_value ? CHECK_SAME_VALUE : CHECK_RACES), old->loc);
+    struct finding *finding =
+        begin_finding(thread, check_name(is_same_value ? CHECK_SAME_VALUE : CHECK_RACES), old->loc);
     if (!finding)
         return;
-    add_remark(finding, machine, new->loc, id_of(thread), "race on %s memory at 0x%" PRIx64 "%s: nothing orders this %s after an earlier %s",
-               space_name(place->space), place->address, is_same_value ? ", with one value" : "", describe(new), describe(old));
-    add_remark(finding, machine, old->loc, id_at(machine, old->thread >> THREAD_BITS, old->thread & low_mask(THREAD_BITS)), "the earlier %s is here", describe(old));
+    add_remark(finding, machine, new->loc, id_of(thread),
+               "race on %s memory at 0x%" PRIx64 "%s: nothing orders this %s after an earlier %s",
+               space_name(place->space), place->address, is_same_value ? ", with one value" : "",
+               describe(new), describe(old));
+    add_remark(finding, machine, old->loc,
+               id_at(machine, old->thread >> THREAD_BITS, old->thread & low_mask(THREAD_BITS)),
+               "the earlier %s is here", describe(old));
     end_finding(thread, finding);
 }
 
-static void check_cell(struct thread *thread, const struct place *place, struct race_cell *cell, struct race_record new, bool is_rewrite)
+static void check_cell(struct thread *thread, const struct place *place, struct race_cell *cell,
+                       struct race_record new, bool is_rewrite)
 {
     bool wants_all = is_checking(thread->block->machine, CHECK_SAME_VALUE), repeats_a_write = false;
     for (unsigned i = 0; is_rewrite && i < CELL_RECORDS; i++)
@@ -82,36 +93,53 @@ static void check_cell(struct thread *thread, const struct place *place, struct 
 
 static struct copy_queue *queue_of(struct thread *thread, const struct ir_value *inst)
 {
-    return inst->attr.flags & (IR_ASYNC_COPY | IR_ASYNC_BULK) ? &thread->races.queues[!(inst->attr.flags & IR_ASYNC_COPY)] : NULL;
+    return inst->attr.flags & (IR_ASYNC_COPY | IR_ASYNC_BULK)
+               ? &thread->races.queues[!(inst->attr.flags & IR_ASYNC_COPY)]
+               : NULL;
 }
 
-void races_access(struct thread *thread, const struct place *place, unsigned size, enum access_effect effect)
+void races_access(struct thread *thread, const struct place *place, unsigned size,
+                  enum access_effect effect)
 {
     struct machine *machine = thread->block->machine;
     const struct ir_value *inst = inst_of(thread);
-    unsigned scope = inst->attr.flags & IR_VOLATILE ? IR_SCOPE_SYSTEM : inst->attr.order == IR_WEAK ? IR_NO_SCOPE : inst->attr.scope;
-    struct race_record record = {races_thread_number(thread), machine->races.now, inst->loc, .writes = effect != ACCESS_READS,
-                                 .is_copy = !scope && inst->attr.flags & (IR_ASYNC_COPY | IR_ASYNC_BULK | IR_ASYNC_SIGNALLED), .scope = scope};
+    unsigned scope = inst->attr.flags & IR_VOLATILE ? IR_SCOPE_SYSTEM
+                     : inst->attr.order == IR_WEAK  ? IR_NO_SCOPE
+                                                    : inst->attr.scope;
+    struct race_record record = {
+        races_thread_number(thread),
+        machine->races.now,
+        inst->loc,
+        .writes = effect != ACCESS_READS,
+        .is_copy =
+            !scope && inst->attr.flags & (IR_ASYNC_COPY | IR_ASYNC_BULK | IR_ASYNC_SIGNALLED),
+        .scope = scope};
     if (scope)
         races_order_access(thread, place, effect, true);
     struct copy_queue *queue = record.is_copy ? queue_of(thread, inst) : NULL;
     uint64_t end = frame_of(thread)->code->service ? 0 : place->address + size;
     for (uint64_t at = place->address; at < end; at += CELL_BYTES - at % CELL_BYTES) {
         struct race_cell *cell = cell_at(thread, place->space, at / CELL_BYTES);
-        record.bytes = (uint8_t)(low_mask((unsigned)min_u64(end - at, CELL_BYTES)) << at % CELL_BYTES & low_mask(CELL_BYTES));
+        record.bytes =
+            (uint8_t)(low_mask((unsigned)min_u64(end - at, CELL_BYTES)) << at % CELL_BYTES &
+                      low_mask(CELL_BYTES));
         check_cell(thread, place, cell, record, effect == ACCESS_REWRITES);
         if (queue)
-            VEC_PUSH(machine->arena, &queue->pending, (struct pending_copy){cell, record.time, queue->open_group});
+            VEC_PUSH(machine->arena, &queue->pending,
+                     (struct pending_copy){cell, record.time, queue->open_group});
     }
     if (scope)
         races_order_access(thread, place, effect, false);
 }
 
-/* A copy that its thread has waited for counts as an access that the thread makes at that moment. */
+/* A copy that its thread has waited for counts as an access that the thread makes at that moment.
+ */
 static void complete_copy(struct thread *thread, const struct pending_copy *copy)
 {
-    for (struct race_record *record = copy->cell->records; record < copy->cell->records + CELL_RECORDS; record++) {
-        if (record->is_copy && record->thread == races_thread_number(thread) && record->time == copy->time) {
+    for (struct race_record *record = copy->cell->records;
+         record < copy->cell->records + CELL_RECORDS; record++) {
+        if (record->is_copy && record->thread == races_thread_number(thread) &&
+            record->time == copy->time) {
             record->is_copy = false;
             record->time = thread->block->machine->races.now;
         }

@@ -47,7 +47,7 @@ struct race_thread {
 
 struct race_checker {
     uint32_t now;
-    struct map pages;    /* of global memory's cells */
+    struct map pages; /* of global memory's cells */
     uint64_t last_page;
     struct race_cell *last_cells;
     struct map releases; /* by generic address and, for shared memory, block */
@@ -55,13 +55,16 @@ struct race_checker {
 
 uint32_t races_thread_number(const struct thread *thread);
 
-void races_access(struct thread *thread, const struct place *place, unsigned size, enum access_effect effect);
-void races_order_access(struct thread *thread, const struct place *place, enum access_effect effect, bool is_before);
+void races_access(struct thread *thread, const struct place *place, unsigned size,
+                  enum access_effect effect);
+void races_order_access(struct thread *thread, const struct place *place, enum access_effect effect,
+                        bool is_before);
 void races_fence(struct thread *thread, const struct ir_value *fence);
 void races_async(struct thread *thread, const struct ir_value *inst);
 void races_meet(struct warp *warp, uint32_t lanes);
 
-/* A barrier gathers what its threads know, and each that leaves it takes that in place of its own. */
+/* A barrier gathers what its threads know, and each that leaves it takes that in place of its own.
+ */
 void races_arrive(struct warp *warp, uint32_t lanes, struct knowledge **gathered);
 void races_include_block(struct block *block, struct knowledge **gathered);
 void races_leave(struct thread *thread, struct knowledge *gathered);

@@ -33,8 +33,12 @@ static uint64_t undefined_bits(const struct step *step, const struct slot *in, u
             return 0;
         return any | -any;
     case IR_ADD:
-    case IR_SUB: return ir_types[step->inst->type].lanes == 1 ? any | -any : whole_lanes(step->inst->type, any);
-    case IR_SELECT: return a->undefined ? b->undefined | in[2].undefined | (b->bits ^ in[2].bits) : in[a->bits ? 1 : 2].undefined;
+    case IR_SUB:
+        return ir_types[step->inst->type].lanes == 1 ? any | -any
+                                                     : whole_lanes(step->inst->type, any);
+    case IR_SELECT:
+        return a->undefined ? b->undefined | in[2].undefined | (b->bits ^ in[2].bits)
+                            : in[a->bits ? 1 : 2].undefined;
     case IR_ZEXT:
     case IR_SEXT:
     case IR_TRUNC:
@@ -59,19 +63,22 @@ struct slot undefined_result(const struct step *step, const struct slot *slots)
         if (in[i].undefined && in[i].origin)
             result.origin = in[i].origin;
     }
-    result.undefined = undefined_bits(step, in, result.undefined) & low_mask(ir_type_bits(step->inst->type));
+    result.undefined =
+        undefined_bits(step, in, result.undefined) & low_mask(ir_type_bits(step->inst->type));
     return result;
 }
 
 void require_defined(struct thread *thread, const struct slot *value, const char *use)
 {
     const struct machine *machine = thread->block->machine;
-    if (!value->undefined || !is_checking(machine, CHECK_UNINITIALISED) || frame_of(thread)->code->service)
+    if (!value->undefined || !is_checking(machine, CHECK_UNINITIALISED) ||
+        frame_of(thread)->code->service)
         return;
     struct finding *finding = begin_finding(thread, check_name(CHECK_UNINITIALISED), NO_LOC);
     if (!finding)
         return;
-    add_remark(finding, machine, loc_of(thread), id_of(thread), "%s depends on an uninitialised value", use);
+    add_remark(finding, machine, loc_of(thread), id_of(thread),
+               "%s depends on an uninitialised value", use);
     if (value->origin && value->origin != loc_of(thread))
         add_remark(finding, machine, value->origin, id_of(thread), "the value was read here");
     end_finding(thread, finding);

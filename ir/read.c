@@ -194,6 +194,8 @@ static void read_variable(struct reader *r, char *qualifiers)
                         (uint64_t)size, (uint32_t)align);
     variable->offset = (uint32_t)offset;
     variable->is_dynamic = qualifiers;
+    if (space == IR_SHARED)
+        module->shared_size = (uint32_t)max_u64(module->shared_size, offset + variable->size);
     map_put_string(r->arena, &r->symbols, name, variable);
     if (space == IR_LOCAL)
         VEC_PUSH(module->arena, &r->fn->locals, variable);

@@ -9,11 +9,13 @@ llvm_headers_dep = declare_dependency(compile_args: ['-isystem', llvm_includedir
 
 llvm_system_deps = [dependency('zlib'), dependency('libzstd'), threads_dep, math_dep,
                     cc.find_library('stdc++')]
+linker_arguments = ['-B' + llvm_bindir, '-fuse-ld=lld', '-Wl,--gc-sections']
 lld_arguments = ['-L' + llvm_libdir, '-llldELF', '-llldCommon']
 
 llvm_shared_dep = declare_dependency(
   link_args: lld_arguments
-             + run_command(llvm_config, '--link-shared', '--libs', check: true).stdout().split(),
+             + run_command(llvm_config, '--link-shared', '--libs', check: true).stdout().split()
+             + linker_arguments,
   dependencies: [llvm_headers_dep, llvm_system_deps])
 
 # The program holds only LLVM's AMDGPU parts, because loading all of libLLVM takes longer than
@@ -28,6 +30,5 @@ endforeach
 
 llvm_static_dep = declare_dependency(
   sources: files('absent_parts.c'),
-  link_args: lld_arguments + llvm_static_arguments
-             + ['-B' + llvm_bindir, '-fuse-ld=lld', '-Wl,--gc-sections'],
+  link_args: lld_arguments + llvm_static_arguments + linker_arguments,
   dependencies: [llvm_headers_dep, llvm_system_deps])

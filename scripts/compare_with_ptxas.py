@@ -20,18 +20,47 @@ from dataclasses import dataclass
 
 from lib import forms
 
-DIALECTS = [("9.0", "sm_90a"), ("9.0", "sm_100a"), ("9.0", "sm_120a"), ("8.0", "sm_90"), ("7.8", "sm_89"),
-            ("7.0", "sm_80"), ("6.5", "sm_75"), ("6.0", "sm_70"), ("5.0", "sm_60")]
+DIALECTS = [
+    ("9.0", "sm_90a"),
+    ("9.0", "sm_100a"),
+    ("9.0", "sm_120a"),
+    ("8.0", "sm_90"),
+    ("7.8", "sm_89"),
+    ("7.0", "sm_80"),
+    ("6.5", "sm_75"),
+    ("6.0", "sm_70"),
+    ("5.0", "sm_60"),
+]
 REGISTER_TYPES = ["pred", "b8", "b16", "b32", "b64", "f32", "f64"]
-CONSTANTS = {"cp.async": 16, "setmaxnreg": 64, "applypriority": 128, "discard": 128, "fence": 128,
-             "tensormap.cp_fenceproxy": 128, "mma": 0, "st.bulk": 0}
+CONSTANTS = {
+    "cp.async": 16,
+    "setmaxnreg": 64,
+    "applypriority": 128,
+    "discard": 128,
+    "fence": 128,
+    "tensormap.cp_fenceproxy": 128,
+    "mma": 0,
+    "st.bulk": 0,
+}
 LINES_IN_A_MODULE = 400
 
 # ptxas 13.0 lets these through, though the ISA gives them no meaning. We refuse rather than guess.
-MEANINGLESS = re.compile("|".join([
-    r"(addc|subc|madc)\S*\.[us]16 ", r"fma\S*\.r[zmp]\S*\.bf16", r"testp\.f\d+ ", r"(mapa|getctarank)\S*\.s64 ", r"mma\S*\.xor\S*\.[us]4\.", r"atom\S* ([^,]+, ){3}",
-    r"fence\.(proxy|mbarrier_init)\S*\.(global|shared::\w+|sync_restrict\S+) ", r"(st|red)\.async\S*\.(sys|gpu)\.",
-    r"wmma\S*\.m8n8k(32|128)\S*\.f32 ", r"wmma\S*\.m16n16k8\.f64"]))
+MEANINGLESS = re.compile(
+    "|".join(
+        [
+            r"(addc|subc|madc)\S*\.[us]16 ",
+            r"fma\S*\.r[zmp]\S*\.bf16",
+            r"testp\.f\d+ ",
+            r"(mapa|getctarank)\S*\.s64 ",
+            r"mma\S*\.xor\S*\.[us]4\.",
+            r"atom\S* ([^,]+, ){3}",
+            r"fence\.(proxy|mbarrier_init)\S*\.(global|shared::\w+|sync_restrict\S+) ",
+            r"(st|red)\.async\S*\.(sys|gpu)\.",
+            r"wmma\S*\.m8n8k(32|128)\S*\.f32 ",
+            r"wmma\S*\.m16n16k8\.f64",
+        ]
+    )
+)
 
 
 @dataclass
@@ -60,18 +89,24 @@ class Assembler:
             return found | self.refusals([line for line in lines if line not in found])
         if len(lines) <= 1:
             return {line: run.stderr.strip() * (run.returncode > 0) for line in lines}
-        return self.refusals(lines[:len(lines) // 2]) | self.refusals(lines[len(lines) // 2:])
+        return self.refusals(lines[: len(lines) // 2]) | self.refusals(lines[len(lines) // 2 :])
 
 
 def operand_text(opcode: str, operand: forms.Operand, words: list[str]) -> str:
-    fixed = {"m": "[%b64_0]", "l": "L", "i": str(CONSTANTS.get(opcode, int("sp" not in words or opcode != "wgmma.mma_async")))}
+    fixed = {
+        "m": "[%b64_0]",
+        "l": "L",
+        "i": str(CONSTANTS.get(opcode, int("sp" not in words or opcode != "wgmma.mma_async"))),
+    }
     if opcode.startswith("tcgen05"):
         fixed["m"] = "[%b32_0]"
     if opcode.startswith("mbarrier.arrive") and "shared::cluster" in words:
         fixed["d"] = "_"
     if operand.role in fixed:
         return fixed[operand.role]
-    names = [f"%{forms.register_type(operand.type, operand.role in 'DS')}_{index + 1}" for index in range(operand.count or 1)]
+    names = [
+        f"%{forms.register_type(operand.type, operand.role in 'DS')}_{index + 1}" for index in range(operand.count or 1)
+    ]
     return ("{" + ", ".join(names) + "}" if operand.count else names[0]) + "|%pred_9" * operand.has_predicate
 
 
@@ -96,7 +131,7 @@ def near_misses(words: list[str], vocabulary: list[str]) -> list[list[str]]:
     misses = [[*words[:first_type], modifier, *words[first_type:]] for modifier in modifiers]
     for index, word in enumerate(words):
         changes = [[other] for other in others] if word in types else [[], *([other] for other in modifiers)]
-        misses += [[*words[:index], *change, *words[index + 1:]] for change in changes]
+        misses += [[*words[:index], *change, *words[index + 1 :]] for change in changes]
     return misses
 
 
@@ -104,8 +139,17 @@ def all_lines(most: int, misses: int) -> list[str]:
     chance, lines = random.Random(0), []
     table = [form for form in forms.read_forms() if not form.has_free_operands]
     for form in table:
-        vocabulary = sorted({word for other in table if other.opcode == form.opcode
-                             for slot in other.slots for choice in slot for word in choice.split("+") if word})
+        vocabulary = sorted(
+            {
+                word
+                for other in table
+                if other.opcode == form.opcode
+                for slot in other.slots
+                for choice in slot
+                for word in choice.split("+")
+                if word
+            }
+        )
         spellings = form.spellings(most)
         lines += [instruction(form, words, words) for words in spellings]
         near = [(miss, words) for words in spellings if misses for miss in near_misses(words, vocabulary)]
@@ -124,8 +168,11 @@ def disagreements(options: argparse.Namespace, version: str, target: str, lines:
     theirs = Assembler(["ptxas", "-O0", f"-arch={machine}", "-o", "/dev/null"], version, target).refusals(lines)
     ours = Assembler([options.tool, "check"], version, target).refusals(lines)
     found = [f"only ptxas refuses {line}: {text}" for line, text in theirs.items() if text and line not in ours]
-    found += [f"only ptx2gfx refuses {line}: {text}" for line, text in ours.items()
-              if line not in theirs and not MEANINGLESS.match(line)]
+    found += [
+        f"only ptx2gfx refuses {line}: {text}"
+        for line, text in ours.items()
+        if line not in theirs and not MEANINGLESS.match(line)
+    ]
     if options.arch and version == "9.0":
         accepted = [line for line in lines if line not in ours and is_arithmetic(line)]
         translator = Assembler([options.tool, "check", "-O0", "--verify", "--arch", options.arch], version, target)
@@ -150,7 +197,10 @@ def main() -> int:
         lines = all_lines(options.most if is_first else 24, options.misses * is_first)
         if version < "8.3":
             lines = [line for line in lines if "%b128" not in line]
-        jobs += [(version, target, lines[start:start + LINES_IN_A_MODULE]) for start in range(0, len(lines), LINES_IN_A_MODULE)]
+        jobs += [
+            (version, target, lines[start : start + LINES_IN_A_MODULE])
+            for start in range(0, len(lines), LINES_IN_A_MODULE)
+        ]
     with ThreadPoolExecutor(2) as pool:
         found = [text for texts in pool.map(lambda job: disagreements(options, *job), jobs) for text in texts]
     print(*found, f"{len(found)} disagreements in {sum(len(job[2]) for job in jobs)} instructions", sep="\n")

@@ -1,3 +1,23 @@
 cmocka_dep = dependency('cmocka')
 
-subdir('support')
+unit_tests = []
+foreach path, dependencies : {
+  'codegen-amdgpu/test_codegen.c': [codegen_dep, llvm_shared_dep],
+  'container/test_container.c': container_dep,
+  'device/test_device.c': [device_dep, llvm_shared_dep],
+  'driver/test_driver.c': [driver_dep, llvm_shared_dep],
+  'ir/test_passes.c': [codegen_dep, llvm_shared_dep],
+  'ir/test_regalloc.c': ir_dep,
+  'loader/test_loader.c': [loader_dep, emulator_dep, llvm_shared_dep],
+  'ptx-parser/test_parser.c': ptx_parser_dep,
+  'support/test_containers.c': support_dep,
+  'support/test_diagnostics.c': support_dep,
+  'support/test_softfloat.c': support_dep,
+}
+  name = path.split('/')[1].split('.')[0]
+  unit_tests += executable(name, path, dependencies: [dependencies, cmocka_dep])
+  test(path, unit_tests[-1], suite: 'unit', workdir: meson.project_source_root(), timeout: 300)
+endforeach
+alias_target('unit-tests', unit_tests)
+
+subdir('end-to-end')

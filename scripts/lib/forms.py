@@ -16,10 +16,17 @@ from . import ROOT
 def read_table(path: str, *macros: str) -> list[list[str]]:
     """The rows of a .def file, each as the macro's name and its arguments."""
     definitions = [f"-D{macro}(...)=@@{macro}, __VA_ARGS__ @@" for macro in macros]
-    text = subprocess.check_output(["cc", "-E", "-P", "-x", "c", f"-I{ROOT}", *definitions, str(ROOT / path)], text=True)
+    text = subprocess.check_output(
+        ["cc", "-E", "-P", "-x", "c", f"-I{ROOT}", *definitions, str(ROOT / path)], text=True
+    )
     rows = re.findall(r"@@(.*?)@@", text, re.DOTALL)
-    return [["".join(re.findall(r'"(.*?)"', field)) if '"' in field else field.strip()
-             for field in re.findall(r'(?:"[^"]*"|[^,"])+', row)] for row in rows]
+    return [
+        [
+            "".join(re.findall(r'"(.*?)"', field)) if '"' in field else field.strip()
+            for field in re.findall(r'(?:"[^"]*"|[^,"])+', row)
+        ]
+        for row in rows
+    ]
 
 
 @functools.cache
@@ -50,7 +57,9 @@ class Form:
         else:
             chance = random.Random(0)
             count = max(most, *map(len, self.slots))
-            columns = [chance.sample(slot * count, count - len(slot)) + chance.sample(slot, len(slot)) for slot in self.slots]
+            columns = [
+                chance.sample(slot * count, count - len(slot)) + chance.sample(slot, len(slot)) for slot in self.slots
+            ]
             picks = [list(pick) for pick in zip(*columns)]
         return [[word for choice in pick if choice for word in choice.split("+")] for pick in picks]
 
@@ -66,8 +75,11 @@ def read_forms() -> list[Form]:
         found = [choice.replace("m64n0k", "m64n16k") for choice in found]
         return found + [""] * slot.endswith("?")
 
-    return [Form(opcode_names()[row[1]], [choices(slot) for slot in row[2].split()], row[3].split(), int(row[5]))
-            for row in rows if row[0] == "FORM"]
+    return [
+        Form(opcode_names()[row[1]], [choices(slot) for slot in row[2].split()], row[3].split(), int(row[5]))
+        for row in rows
+        if row[0] == "FORM"
+    ]
 
 
 def types_in(words: list[str]) -> list[str]:
@@ -109,7 +121,11 @@ def operands_of(form: Form, words: list[str]) -> list[Operand]:
     result = []
     for text in form.operands:
         match = re.fullmatch(r"(\w)(\d|w|:\w+)?(?:\*(\w))?(\|.)?", text)
-        if not match or (text == "h" and "L2::cache_hint" not in words) or (text == "c" and not {"and", "or", "xor"} & set(words)):
+        if (
+            not match
+            or (text == "h" and "L2::cache_hint" not in words)
+            or (text == "c" and not {"and", "or", "xor"} & set(words))
+        ):
             continue
         role, source, size, predicate = match.groups()
         name = {"n": "pred", "c": "pred", "h": "b64"}.get(role, "b32")

@@ -7,6 +7,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+HIP_COMPILER = "clang-22 -x hip --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -O3".split()
+
 
 @dataclass
 class Launch:
@@ -36,8 +38,20 @@ def run(tool: str, launch: Launch, options: list[str], code: Path | None = None,
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "kernel.ptx").write_text(launch.ptx)
-        command = [tool, "run", str(code or folder / "kernel.ptx"), "--kernel", launch.kernel, "--shared", str(launch.shared),
-                   "--grid", ",".join(map(str, launch.grid)), "--block", ",".join(map(str, launch.block)), *options]
+        command = [
+            tool,
+            "run",
+            str(code or folder / "kernel.ptx"),
+            "--kernel",
+            launch.kernel,
+            "--shared",
+            str(launch.shared),
+            "--grid",
+            ",".join(map(str, launch.grid)),
+            "--block",
+            ",".join(map(str, launch.block)),
+            *options,
+        ]
         for buffer, contents in launch.buffers.items():
             (folder / buffer).write_bytes(contents)
             command += ["--buffer", f"{buffer}=@{folder / buffer}", "--save", f"{buffer}={folder / buffer}"]

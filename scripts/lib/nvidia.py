@@ -8,8 +8,19 @@ from typing import Any
 
 from .launch import Launch, Outcome
 
-FIELD_CODES = {"u8": "B", "u16": "H", "u32": "I", "u64": "Q", "s8": "b", "s16": "h", "s32": "i", "s64": "q",
-               "f32": "f", "f64": "d", "ptr": "Q"}
+FIELD_CODES = {
+    "u8": "B",
+    "u16": "H",
+    "u32": "I",
+    "u64": "Q",
+    "s8": "b",
+    "s16": "h",
+    "s32": "i",
+    "s64": "q",
+    "f32": "f",
+    "f64": "d",
+    "ptr": "Q",
+}
 MAX_DYNAMIC_SHARED_SIZE = 8
 
 
@@ -46,7 +57,16 @@ class Gpu:
         addresses = {name: pointer.value for name, pointer in memory.items()}
         values = [ctypes.create_string_buffer(_pack(argument, addresses)) for argument in launch.arguments]
         pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-        self.call("cuLaunchKernel", kernel, *[*launch.grid, 1, 1][:3], *[*launch.block, 1, 1][:3], launch.shared, None, pointers, None)
+        self.call(
+            "cuLaunchKernel",
+            kernel,
+            *[*launch.grid, 1, 1][:3],
+            *[*launch.block, 1, 1][:3],
+            launch.shared,
+            None,
+            pointers,
+            None,
+        )
         self.call("cuCtxSynchronize")
 
         outcome = Outcome()

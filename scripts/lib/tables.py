@@ -25,9 +25,14 @@ class Table:
 
     def text(self) -> str:
         def words(direction: str, values: list[int]) -> str:
-            return " ".join(f"{value:0{-(-forms.type_bits()[name] // 4)}x}" for name, value in zip(self.types(direction), values))
+            return " ".join(
+                f"{value:0{-(-forms.type_bits()[name] // 4)}x}" for name, value in zip(self.types(direction), values)
+            )
 
-        rows = [f"  {words('<', inputs)} -> {words('>', results)}".rstrip() for inputs, results in zip(self.inputs, self.results)]
+        rows = [
+            f"  {words('<', inputs)} -> {words('>', results)}".rstrip()
+            for inputs, results in zip(self.inputs, self.results)
+        ]
         return "\n".join([self.code + f" ~{self.ulps}" * bool(self.ulps), *rows]) + "\n"
 
 
@@ -67,7 +72,12 @@ class Batch:
         if kind == "pred":
             return [source, f"setp.ne.b64 {register}, %bits, 0;"]
         bits = kind[1:]
-        return [source, f"cvt.u8.u64 {register}, %bits;" if bits == "8" else f"cvt.u{bits}.u64 %b{bits}, %bits; mov.b{bits} {register}, %b{bits};"]
+        return [
+            source,
+            f"cvt.u8.u64 {register}, %bits;"
+            if bits == "8"
+            else f"cvt.u{bits}.u64 %b{bits}, %bits; mov.b{bits} {register}, %b{bits};",
+        ]
 
     def _write(self, register: str, kind: str) -> list[str]:
         place = f"[%out+{8 * self.result_count}]"
@@ -96,18 +106,33 @@ class Batch:
         self.lines += [*before, code + ";", *after, "}"]
 
     def launch(self, target: str) -> Launch:
-        head = [".version 9.0", f".target {target}", ".address_size 64", ".visible .entry test(.param .u64 in, .param .u64 out) {",
-                ".reg .b16 %b16; .reg .b32 %b32; .reg .b64 %b64, %bits, %in, %out;",
-                "ld.param.u64 %in, [in]; ld.param.u64 %out, [out]; mov.u32 %b32, %tid.x;",
-                "mad.wide.u32 %in, %b32, 8, %in; mad.wide.u32 %out, %b32, 8, %out;"]
+        head = [
+            ".version 9.0",
+            f".target {target}",
+            ".address_size 64",
+            ".visible .entry test(.param .u64 in, .param .u64 out) {",
+            ".reg .b16 %b16; .reg .b32 %b32; .reg .b64 %b64, %bits, %in, %out;",
+            "ld.param.u64 %in, [in]; ld.param.u64 %out, [out]; mov.u32 %b32, %tid.x;",
+            "mad.wide.u32 %in, %b32, 8, %in; mad.wide.u32 %out, %b32, 8, %out;",
+        ]
         buffers = {"in": struct.pack(f"<{len(self.inputs) + 1}Q", *self.inputs, 0), "out": bytes(8 * self.result_count)}
-        return Launch("\n".join([*head, *self.lines, "ret;", "}", ""]), "test", [1], [self.threads], buffers, ["ptr:in", "ptr:out"])
+        return Launch(
+            "\n".join([*head, *self.lines, "ret;", "}", ""]),
+            "test",
+            [1],
+            [self.threads],
+            buffers,
+            ["ptr:in", "ptr:out"],
+        )
 
     def rows(self, outcome: Outcome) -> list[tuple[Table, int, list[int]]]:
         """What the launch computed for each row."""
         words = memoryview(outcome.buffers["out"]).cast("Q")
         counts = {id(table): len(table.types(">")) for table, row, _ in self.places if row == 0}
-        return [(table, row, [words[first + i * self.threads] for i in range(counts[id(table)])]) for table, row, first in self.places]
+        return [
+            (table, row, [words[first + i * self.threads] for i in range(counts[id(table)])])
+            for table, row, first in self.places
+        ]
 
     def mismatches(self, outcome: Outcome) -> list[str]:
         """The first wrong row of each table."""
@@ -116,8 +141,12 @@ class Batch:
         found: dict[str, str] = {}
         for table, row, got in self.rows(outcome):
             expected = table.results[row]
-            if got != expected and not all(agree(*triple, table.ulps) for triple in zip(table.types(">"), got, expected, strict=True)):
-                inputs, wanted, given = (" ".join(f"{value:x}" for value in values) for values in (table.inputs[row], expected, got))
+            if got != expected and not all(
+                agree(*triple, table.ulps) for triple in zip(table.types(">"), got, expected, strict=True)
+            ):
+                inputs, wanted, given = (
+                    " ".join(f"{value:x}" for value in values) for values in (table.inputs[row], expected, got)
+                )
                 found.setdefault(table.code, f"{table.code}: {inputs} gives {given}, not {wanted}")
         return list(found.values())
 
@@ -125,4 +154,4 @@ class Batch:
 def batches(tables: list[Table], constants: int = 0, size: int = 32) -> list[Batch]:
     """Tables with .ftz go together, since a kernel in which all arithmetic flushes is translated differently."""
     ordered = sorted(tables, key=lambda table: ".ftz" in table.code)
-    return [Batch(ordered[start:start + size], constants) for start in range(0, len(ordered), size)]
+    return [Batch(ordered[start : start + size], constants) for start in range(0, len(ordered), size)]

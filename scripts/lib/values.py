@@ -20,7 +20,10 @@ def agree(kind: str, got: int, expected: int, ulps: int = 0, absolute: float = 0
         return got == expected
     width = FLOAT_TYPES[lane]
     if lane != kind:
-        return all(agree(lane, a, b, ulps, absolute, relative) for a, b in zip(divmod(got, 1 << width), divmod(expected, 1 << width)))
+        return all(
+            agree(lane, a, b, ulps, absolute, relative)
+            for a, b in zip(divmod(got, 1 << width), divmod(expected, 1 << width))
+        )
     a, b = as_float(kind, got), as_float(kind, expected)
     if math.isnan(a) or math.isnan(b):
         return math.isnan(a) and math.isnan(b)

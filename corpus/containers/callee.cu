@@ -1,0 +1,6 @@
+__device__ int factor = 7;
+
+__device__ int scale(int x)
+{
+    return factor * x;
+}

@@ -1,0 +1,81 @@
+"""A kernel's launch with its expected result, from a .case file. corpus/README.md gives the format."""
+
+from __future__ import annotations
+
+import json
+import lzma
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .launch import Launch, Outcome
+from .values import agree
+
+
+@dataclass
+class Expectation:
+    buffer: str
+    kind: str
+    contents: bytes
+    options: dict[str, str]
+
+    def mismatch(self, got: bytes) -> str:
+        width = int(self.kind.lstrip("ubf")) // 8
+        left, right = (
+            [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
+            for data in (got, self.contents)
+        )
+        if "sorted" in self.options:
+            left, right = sorted(left), sorted(right)
+        ulps, absolute, relative = (float(self.options.get(name, 0)) for name in ("ulps", "abs", "rel"))
+        for index, (a, b) in enumerate(zip(left, right, strict=True)):
+            if not agree(self.kind, a, b, int(ulps), absolute, relative):
+                return f"{self.buffer}[{index}] as {self.kind} is {a:#x}, not {b:#x}"
+        return ""
+
+
+@dataclass
+class Case:
+    name: str
+    launch: Launch
+    expectations: list[Expectation] = field(default_factory=list)
+    printed: list[str] = field(default_factory=list)
+
+    def mismatch(self, outcome: Outcome) -> str:
+        """Empty where the outcome is the expected one."""
+        if outcome.failure:
+            return outcome.failure
+        if sorted(outcome.printed.splitlines(True)) != sorted(self.printed):
+            return f"printed {outcome.printed!r}"
+        wrong = (item for item in self.expectations if outcome.buffers[item.buffer] != item.contents)
+        return "; ".join(filter(None, (item.mismatch(outcome.buffers[item.buffer]) for item in wrong)))
+
+
+def _decode(text: str) -> bytes:
+    return b"".join(
+        bytes.fromhex(word)[::-1] * int(count or 1) for word, count in re.findall(r"(\w+)(?:\*(\d+))?", text)
+    )
+
+
+def read(path: Path) -> Case:
+    name = path.name.split(".case")[0]
+    text = (lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()).decode()
+    launch = Launch(path.with_name(name + ".ptx").read_text(), "", [], [], {}, [])
+    case = Case(f"{path.parent.name}/{name}", launch)
+    for key, rest, data in re.findall(r"^(\w+) (.*)\n((?: .*\n)*)", text, re.MULTILINE):
+        words = rest.split()
+        if key == "kernel":
+            launch.kernel, launch.shared = words[0], int(words[6])
+            launch.grid, launch.block = ([int(number) for number in words[index].split(",")] for index in (2, 4))
+        elif key == "arg":
+            launch.arguments.append(rest)
+        elif key == "buffer":
+            launch.buffers[rest] = _decode(data)
+        elif key == "expect":
+            options = {option: value for option, _, value in (word.partition("=") for word in words[2:])}
+            case.expectations.append(Expectation(words[0], words[1], _decode(data), options))
+        elif key == "prints":
+            case.printed.append(json.loads(rest))
+        else:
+            raise ValueError(f"{path}: unknown line '{key}'")
+    return case

@@ -1,0 +1,11 @@
+end_to_end_environment = {
+  'PTX2GFX': ptx2gfx.full_path(),
+  'PYTHONPATH': meson.project_source_root() / 'scripts',
+  'PYTHONDONTWRITEBYTECODE': '1',
+}
+
+foreach name : ['checkers', 'compile', 'containers', 'emulator', 'installation', 'instructions',
+                'kernels',                'machine_code', 'run']
+  test(name, python, args: ['-m', 'unittest', 'test_' + name], env: end_to_end_environment,
+       workdir: meson.current_source_dir(), depends: ptx2gfx, suite: 'end-to-end', timeout: 900)
+endforeach

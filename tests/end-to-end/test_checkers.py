@@ -1,0 +1,42 @@
+"""Each fault in corpus/faults is reported on its line, and each twin is clean."""
+
+import json
+import re
+
+import harness
+
+FAULTS = harness.CORPUS / "faults"
+
+
+class Checkers(harness.TestCase):
+    def run_file(self, path, status, *options):
+        launch = re.search("// run: (.*)", path.read_text())[1].split()
+        return self.tool("run", path, "--device", "interpreter", *launch, *options, status=status)
+
+    def test_faults_and_twins(self):
+        twins = sorted(FAULTS.glob("*-fixed.ptx"))
+        self.assertGreater(len(twins), 15)
+        for twin in twins:
+            faulty = twin.with_name(twin.name.replace("-fixed", ""))
+            with self.subTest(faulty.name):
+                before, text = re.match("(.*)// error: ([^\n]*)", faulty.read_text(), re.DOTALL).groups()
+                place = re.escape(f"{faulty}:{before.count(chr(10)) + 1}:")
+                self.assertRegex(self.run_file(faulty, 3).stderr, rf"(?m)^{place}\d+: error: .*{text}")
+                self.assertEqual(self.run_file(twin, 0).stderr, "")
+
+    def test_json_has_both_accesses_of_a_race_and_counts_repeats(self):
+        [finding] = json.loads(self.run_file(FAULTS / "shared-race.ptx", 3, "--json").stdout)["diagnostics"]
+        self.assertEqual((finding["kind"], finding["count"], finding["thread"]), ("races", 32, [32, 0, 0]))
+        self.assertEqual(finding["notes"][0]["thread"], [0, 0, 0])
+
+    def test_equal_writes_are_reported_only_on_request(self):
+        self.run_file(FAULTS / "same-value.ptx", 0, "--check", "all")
+
+    def test_finding_names_the_cuda_line(self):
+        body = "ld.param.u64 %rd1, [out];\n.loc 1 17 3\nst.global.u32 [%rd1+4], 1;"
+        self.write("k.ptx", harness.HEAD + harness.kernel(body) + '.file 1 "kernel.cu"\n')
+        for device in ("interpreter", "emulator"):
+            run = self.tool(
+                "run", "k.ptx", "--device", device, *"--grid 1 --block 1 --buffer b=u32:1 --arg ptr:b".split(), status=3
+            )
+            self.assertRegex(run.stderr, r"(?s)^k\.ptx:9:1: error: .*kernel\.cu:17")

@@ -1,0 +1,84 @@
+"""The emulator runs code from other compilers, and refuses what hardware might get wrong."""
+
+import harness
+from lib import ROOT, cases, launch
+
+SOURCE = """
+.text
+.globl test
+.p2align 8
+.type test,@function
+test:
+    s_load_b64 s[2:3], s[0:1], 0
+    v_mov_b32 v1, 0
+    {body}
+    s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel test
+    .amdhsa_user_sgpr_kernarg_segment_ptr 1
+    .amdhsa_kernarg_size 8
+    .amdhsa_next_free_vgpr 8
+    .amdhsa_next_free_sgpr 8
+    .amdhsa_wavefront_size32 1
+.end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.target: amdgcn-amd-amdhsa--gfx1100
+amdhsa.kernels:
+  - {{.name: test, .symbol: test.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8,
+     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: 32,
+     .sgpr_count: 8, .vgpr_count: 8, .max_flat_workgroup_size: 32,
+     .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global}}]}}
+.end_amdgpu_metadata
+"""
+WAIT = "s_waitcnt lgkmcnt(0)"
+
+
+class Strictness(harness.TestCase):
+    def run_assembly(self, *lines, status=3, options=()):
+        self.write("k.s", SOURCE.format(body="\n".join(lines)))
+        self.command(
+            "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-mcode-object-version=5", "k.s", "-o", "k.hsaco"
+        )
+        launch_words = "--device emulator --grid 1 --block 32 --buffer b=u32:2:5 --arg ptr:b --print b".split()
+        return self.tool("run", "k.hsaco", *launch_words, *options, status=status)
+
+    def expect_fault(self, reason, *lines, options=()):
+        self.assertRegex(self.run_assembly(*lines, options=options).stderr, f"faulted at 0x[0-9a-f]+: .*{reason}")
+
+    def test_correct_kernel_and_its_counts(self):
+        run = self.run_assembly(WAIT, "global_store_b32 v1, v1, s[2:3]", status=0, options=["--stats", "s.json"])
+        self.assertEqual(run.stdout, "b[0]: 0 5\n")
+        self.assertRegex(self.read("s.json").decode(), r'"instructions": 4,\s*"waits": 1')
+
+    def test_missing_scalar_wait(self):
+        self.expect_fault("missing wait: s2", "global_store_b32 v1, v1, s[2:3]")
+
+    def test_missing_vector_wait(self):
+        self.expect_fault("missing wait: v2", WAIT, "global_load_b32 v2, v1, s[2:3]", "v_mov_b32 v3, v2")
+
+    def test_out_of_bounds(self):
+        self.expect_fault("0x[0-9a-f]+", WAIT, "global_store_b32 v1, v1, s[2:3] offset:8")
+
+    def test_out_of_lds(self):
+        self.expect_fault("LDS", "ds_store_b32 v1, v1")
+
+    def test_unknown_instruction(self):
+        self.expect_fault("unknown instruction", "s_incperflevel 1")
+
+    def test_matrix_instruction_under_a_partial_mask(self):
+        self.expect_fault("EXEC", "s_mov_b32 exec_lo, 1", "v_wmma_f32_16x16x16_f16 v[0:7], v[0:7], v[0:7], v[0:7]")
+
+    def test_endless_kernel_is_stopped(self):
+        self.expect_fault("limit", "again: s_branch again", options=["--max-instructions", "100K"])
+
+
+class Independence(harness.TestCase):
+    def test_native_builds_give_the_recorded_results(self):
+        for name, arch in [("scan", "gfx1100"), ("nbody", "gfx942"), ("sha256", "gfx1201"), ("histogram", "gfx90a")]:
+            path = ROOT / "bench/kernels" / name
+            self.command(*launch.HIP_COMPILER, f"--offload-arch={arch}", f"{path}.cu", "-o", "native.hsaco")
+            case = cases.read(path.with_suffix(".case.xz"))
+            outcome = launch.run(harness.TOOL, case.launch, launch.device_options(arch), self.folder / "native.hsaco")
+            self.assertEqual(case.mismatch(outcome), "")

@@ -1,0 +1,36 @@
+"""Each kernel in corpus/kernels gives the result that was recorded for it."""
+
+import harness
+from lib import cases, launch
+
+CASES = [cases.read(path) for path in sorted(harness.CORPUS.glob("kernels/*/*.case"))]
+OTHER_TARGETS = "gfx900 gfx906 gfx908 gfx1010 gfx1031 gfx1032 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200".split()
+
+
+def check(job):
+    case, device, options = job
+    wrong = case.mismatch(launch.run(harness.TOOL, case.launch, [*launch.device_options(device), "--verify", *options]))
+    return [f"{case.name} on {device}: {wrong}"] * bool(wrong)
+
+
+class Kernels(harness.TestCase):
+    def expect_match(self, chosen, devices, *options):
+        jobs = [(case, device, options) for case in chosen for device in devices]
+        self.assertEqual(harness.failures_of(check, jobs), [])
+
+    def test_default_options(self):
+        self.expect_match(CASES, harness.DEVICES)
+
+    def test_without_optimisation(self):
+        self.expect_match(CASES[::2], [harness.DEVICES[0], harness.DEVICES[-1]], "-O0")
+
+    def test_with_scheduling_that_is_not_needed(self):
+        self.expect_match(CASES[1::4], harness.DEVICES[-1:], "--always-schedule")
+
+    def test_other_targets(self):
+        for index, target in enumerate(OTHER_TARGETS):
+            self.expect_match(CASES[index :: len(OTHER_TARGETS)], [target])
+
+    def test_checkers_raise_no_false_alarm(self):
+        compiled = [case for case in CASES if case.name.split("/")[0] in ("basic", "nvcc", "library", "triton")]
+        self.expect_match(compiled, ["interpreter"], "--check", "all")

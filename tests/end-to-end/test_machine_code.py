@@ -1,0 +1,100 @@
+"""What an emulator cannot show: the instructions that are emitted."""
+
+import json
+import re
+
+import harness
+from harness import HEAD, kernel
+from lib import MAIN_TARGETS
+
+SETUP = "ld.param.u64 %rd1, [out]; mov.u32 %r1, %tid.x; mad.wide.u32 %rd2, %r1, 8, %rd1;\n"
+
+# From AMDGPUUsage, "Memory Model": the load, what must follow it, by scope.
+ACQUIRE = {
+    "gfx1030": {
+        "cta": "glc.*buffer_gl0_inv",
+        "gpu": "glc dlc.*buffer_gl1_inv.*buffer_gl0_inv",
+        "sys": "glc dlc.*buffer_gl1_inv.*buffer_gl0_inv",
+    },
+    "gfx1100": {
+        "cta": "glc.*buffer_gl0_inv",
+        "gpu": "glc.*buffer_gl1_inv.*buffer_gl0_inv",
+        "sys": "glc.*buffer_gl1_inv.*buffer_gl0_inv",
+    },
+    "gfx1201": {
+        "cta": "SCOPE_SE.*global_inv scope:SCOPE_SE",
+        "gpu": "SCOPE_DEV.*global_inv scope:SCOPE_DEV",
+        "sys": "SCOPE_SYS.*global_inv scope:SCOPE_SYS",
+    },
+    "gfx90a": {"cta": "", "gpu": "glc.*buffer_wbinvl1_vol", "sys": "glc.*buffer_invl2.*buffer_wbinvl1_vol"},
+    "gfx942": {"cta": "sc0", "gpu": "sc1.*buffer_inv sc1", "sys": "sc0 sc1.*buffer_inv sc0 sc1"},
+}
+# What must stand between an earlier store and the releasing one.
+RELEASE = {
+    "gfx1030": dict.fromkeys(["cta", "gpu", "sys"], "s_waitcnt_vscnt null, 0x0.*global_store"),
+    "gfx1100": dict.fromkeys(["cta", "gpu", "sys"], "s_waitcnt_vscnt null, 0x0.*global_store"),
+    "gfx1201": {
+        "cta": "s_wait_storecnt.*global_store.*SCOPE_SE",
+        "gpu": "s_wait_storecnt.*global_store.*SCOPE_DEV",
+        "sys": "global_wb scope:SCOPE_SYS.*s_wait_storecnt.*global_store.*SCOPE_SYS",
+    },
+    "gfx90a": {
+        "cta": "global_store",
+        "gpu": r"vmcnt\(0\).*global_store",
+        "sys": r"buffer_wbl2.*vmcnt\(0\).*global_store",
+    },
+    "gfx942": {
+        "cta": "global_store.*sc0",
+        "gpu": r"buffer_wbl2 sc1.*vmcnt\(0\).*global_store.*sc1",
+        "sys": r"buffer_wbl2 sc0 sc1.*vmcnt\(0\).*global_store.*sc0 sc1",
+    },
+}
+ACQUIRE["gfx950"], RELEASE["gfx950"] = ACQUIRE["gfx942"], RELEASE["gfx942"]
+
+
+class MachineCode(harness.TestCase):
+    def test_acquire_and_release_at_each_scope(self):
+        for arch in MAIN_TARGETS:
+            for scope in ("cta", "gpu", "sys"):
+                with self.subTest(arch=arch, scope=scope):
+                    body = f"ld.acquire.{scope}.global.u32 %r2, [%rd2]; st.global.u32 [%rd2+4], %r2;"
+                    code = self.assembly(HEAD + kernel(SETUP + body), arch)
+                    self.assertRegex(code, f"(?s)global_load.*{ACQUIRE[arch][scope]}.*global_store")
+                    body = f"st.global.u32 [%rd2], %r1; st.release.{scope}.global.u32 [%rd2+4], %r1;"
+                    code = self.assembly(HEAD + kernel(SETUP + body), arch)
+                    self.assertRegex(code, f"(?s)global_store.*{RELEASE[arch][scope]}")
+
+    def test_load_after_a_barrier_avoids_the_scalar_cache(self):
+        body = "bar.sync 0; ld.global.u32 %r2, [%rd1]; st.global.u32 [%rd2+4], %r2;"
+        for arch in MAIN_TARGETS:
+            self.assertRegex(self.assembly(HEAD + kernel(SETUP + body), arch), "(?s)s_barrier.*global_load")
+
+    def test_common_arithmetic_is_one_instruction(self):
+        for arch in MAIN_TARGETS:
+            for name in ("f16", "f32", "f64"):
+                for operation, operands in (("add", "a, b"), ("mul", "a, b"), ("fma", "a, b, a")):
+                    bits = name[1:]
+                    body = (
+                        f".reg .b{bits} a, b; ld.global.b{bits} a, [%rd2]; ld.global.b{bits} b, [%rd2+1024];"
+                        f"{operation}.rn.{name} a, {operands}; st.global.b{bits} [%rd2], a;"
+                    )
+                    code = self.assembly(HEAD + kernel(SETUP + body), arch)
+                    self.assertEqual(len(re.findall(r"(?m)^v_\w+_f\d\d|^s_(?:round|setreg)", code)), 1, code)
+
+    def test_only_kernels_that_wait_on_a_thread_are_scheduled(self):
+        lock = "AGAIN:\natom.global.cas.b32 %r2, [%rd1], 0, 1; setp.ne.u32 %p1, %r2, 0; @%p1 bra AGAIN; st.volatile.global.u32 [%rd1], 0;"
+        self.write("k.ptx", HEAD + kernel(SETUP + lock, "locks") + kernel(SETUP + "bar.sync 0;", "plain"))
+        self.tool("compile", "k.ptx", "--arch", "gfx942", "-o", "k.hsaco")
+        locks, plain = json.loads(self.tool("info", "k.hsaco", "--json").stdout)["kernels"]
+        self.assertEqual(locks["thread_scheduling"]["line"], 9)
+        self.assertIsNone(plain["thread_scheduling"])
+
+    def test_line_tables_are_valid(self):
+        for path in (harness.SAXPY, *harness.CORPUS.glob("kernels/triton/*.ptx")):
+            self.tool("compile", path, "-g", "--arch", "gfx1100", "-o", "k.hsaco")
+            self.command("llvm-dwarfdump-22", "--verify", "k.hsaco")
+            self.assertIn(path.name, self.command("llvm-dwarfdump-22", "--debug-line", "k.hsaco").stdout)
+
+    def test_assembly_shows_the_ptx(self):
+        listing = self.tool("compile", harness.SAXPY, "--arch", "gfx1100", "--emit", "asm", "-o", "-").stdout
+        self.assertRegex(listing, r"; fma\.rn\.f32.*\n(\ts_.*\n)*\tv_fma")
