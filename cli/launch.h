@@ -65,7 +65,7 @@ struct launch_outcome {
 };
 
 /* The launch's own buffers stay as they are, so it can be run again. */
-void launch_run(const struct launch *launch, const struct device_options *device,
+void launch_run(const struct launch *launch, const struct device_options *options,
                 struct launch_outcome *outcome);
 
 /* Saves and prints buffers as asked, unless the kernel did not end. Gives the exit status. */

@@ -8,7 +8,6 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
-#include <stdlib.h>
 
 static const char triple[] = "amdgcn-amd-amdhsa";
 
@@ -31,14 +30,14 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     LLVMInitializeAMDGPUAsmParser();
     VEC(const char *) arguments = {0};
     VEC_PUSH(arena, &arguments, "ptx2gfx");
+    /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
+    VEC_PUSH(arena, &arguments, "-amdgpu-scalar-ir-passes=false");
     VEC_PUSH(
         arena, &arguments,
         arena_printf(arena, "-amdgpu-assume-external-call-stack-size=%u", options->stack_size));
     VEC_PUSH(
         arena, &arguments,
         arena_printf(arena, "-amdgpu-assume-dynamic-stack-object-size=%u", options->stack_size));
-    for (char *rest = getenv("XO") ? arena_strdup(arena, getenv("XO")) : NULL; rest;)
-        VEC_PUSH(arena, &arguments, strsep(&rest, " "));
     LLVMParseCommandLineOptions((int)arguments.count, arguments.items, NULL);
 }
 
@@ -99,17 +98,19 @@ static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
     debug_info_end(e);
 }
 
+/* Pairs of f32 operations become one packed instruction. */
+static void pair_floats(struct emitter *e, LLVMTargetMachineRef machine)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMConsumeError(LLVMRunPasses(e->llvm_module, "slp-vectorizer", machine, options));
+    LLVMDisposePassBuilderOptions(options);
+}
+
 static void write_output(struct emitter *e, LLVMTargetMachineRef machine, struct text *out)
 {
     char *message = NULL;
     LLVMMemoryBufferRef buffer;
     bool is_assembly = e->options->output == CODEGEN_ASSEMBLY;
-    if (getenv("XP") && e->module->kernel) {
-        LLVMPassBuilderOptionsRef o = LLVMCreatePassBuilderOptions();
-        LLVMErrorRef err = LLVMRunPasses(e->llvm_module, getenv("XP"), machine, o);
-        if (err)
-            diag_error(e->diags, NO_LOC, "%s", LLVMGetErrorMessage(err));
-    }
     if (e->options->output == CODEGEN_LLVM) {
         text_puts(out, message = LLVMPrintModuleToString(e->llvm_module));
     } else if (LLVMTargetMachineEmitToMemoryBuffer(machine, e->llvm_module,
@@ -141,6 +142,8 @@ bool codegen_compile(const struct ir_module *module, const struct codegen_option
     LLVMTargetMachineRef machine = new_machine(options);
 
     build_module(&e, machine);
+    if (options->level >= 2 && target_has(&e, HAS_PACKED_F32))
+        pair_floats(&e, machine);
     if (options->verify)
         LLVMVerifyModule(e.llvm_module, LLVMAbortProcessAction, NULL);
     if (diags->error_count == earlier_errors)

@@ -25,6 +25,7 @@ struct function_state {
     LLVMValueRef llvm;
     LLVMValueRef *values;      /* by value id */
     LLVMBasicBlockRef *blocks; /* by block id */
+    struct map hidden_factors;
 };
 
 struct emitter {

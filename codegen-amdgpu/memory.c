@@ -21,6 +21,40 @@ LLVMValueRef emit_address(struct emitter *e, const struct ir_value *inst)
                              emit_type(e, inst->type), "");
 }
 
+/* LLVM would turn a power of two into a shift and lose the multiply-add, so the factor is hidden
+ * from it: once, at the head of the function. */
+static LLVMValueRef hidden_factor(struct emitter *e, int64_t factor)
+{
+    struct map_entry *entry =
+        map_insert(e->arena, &e->function.hidden_factors, &factor, sizeof factor);
+    if (!entry->value) {
+        LLVMBasicBlockRef current = LLVMGetInsertBlock(e->builder),
+                          first = LLVMGetEntryBasicBlock(e->function.llvm);
+        entry->value = emit_asm(e, ASM_PURE, "", "=s,0", emit_type(e, IR_I32),
+                                ARGS(emit_i32(e, (uint32_t)factor)));
+        if (current != first) {
+            LLVMInstructionRemoveFromParent(entry->value);
+            LLVMBuilderRef builder = LLVMCreateBuilderInContext(e->context);
+            LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(first));
+            LLVMInsertIntoBuilder(builder, entry->value);
+            LLVMDisposeBuilder(builder);
+        }
+    }
+    return entry->value;
+}
+
+LLVMValueRef emit_add_scaled(struct emitter *e, const struct ir_value *inst)
+{
+    bool is_signed = inst->attr.flags & IR_SIGNED_INDEX;
+    LLVMTypeRef wide = emit_type(e, IR_I64);
+    LLVMValueRef index =
+        LLVMBuildIntCast2(e->builder, emit_operand(e, inst, 1), wide, is_signed, "");
+    LLVMValueRef factor =
+        LLVMBuildIntCast2(e->builder, hidden_factor(e, inst->attr.imm), wide, is_signed, "");
+    return LLVMBuildAdd(e->builder, LLVMBuildMul(e->builder, index, factor, ""),
+                        emit_operand(e, inst, 0), "");
+}
+
 LLVMValueRef emit_window(struct emitter *e, const struct ir_value *inst)
 {
     LLVMValueRef start =

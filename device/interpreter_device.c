@@ -278,7 +278,7 @@ static const struct device_limits limits = {
 };
 
 enum device_status interpreter_device_open(const struct device_options *options,
-                                           struct device **opened, struct device_report *report)
+                                           struct device **device, struct device_report *report)
 {
     unsigned checks = 0;
     const char *error =
@@ -288,18 +288,18 @@ enum device_status interpreter_device_open(const struct device_options *options,
         return DEVICE_BAD_OPTION;
     }
     struct arena *arena = arena_new();
-    struct interpreter_device *device = ARENA_NEW(arena, struct interpreter_device);
-    *device = (struct interpreter_device){
+    struct interpreter_device *opened = ARENA_NEW(arena, struct interpreter_device);
+    *opened = (struct interpreter_device){
         {&backend, DEVICE_INTERPRETER, limits},
         arena,
         {.regions = {PTHREAD_MUTEX_INITIALIZER}, .remembers = checks != 0},
         checks,
         options->observer};
-    enum device_status status = allocate(&device->base, DEVICE_MEMORY_HOST, PRINTF_BUFFER_SIZE,
-                                         &device->printf_buffer, report);
+    enum device_status status = allocate(&opened->base, DEVICE_MEMORY_HOST, PRINTF_BUFFER_SIZE,
+                                         &opened->printf_buffer, report);
     if (status)
-        close_device(&device->base);
+        close_device(&opened->base);
     else
-        *opened = &device->base;
+        *device = &opened->base;
     return status;
 }

@@ -121,10 +121,10 @@ static void send_message(struct wave *w, const struct instruction *inst)
 
 static void order_memory(struct wave *w, const struct instruction *inst)
 {
-    static atomic_uint full_barrier;
+    static atomic_uint full_barrier; /* ThreadSanitizer does not understand a bare fence */
     (void)w;
     (void)inst;
-    full_barrier++;
+    atomic_fetch_add(&full_barrier, 1);
 }
 
 enum { HINT = 1 << 0, RETURNS = 1 << 1, SCALAR = 1 << 2, VECTOR = 1 << 3, MESSAGE = 1 << 4 };

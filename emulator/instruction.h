@@ -37,15 +37,14 @@ struct operand {
     uint64_t value; /* of a real, the bits of an f64 */
 };
 
-#define MODIFIERS(X)                                                                               \
-    X(offset)                                                                                      \
-    X(offset0)                                                                                     \
-    X(offset1)                                                                                     \
-    X(offen) X(clamp) X(mul) X(div) X(op_sel) X(op_sel_hi) X(neg_lo) X(neg_hi) X(dst_sel)          \
-        X(dst_unused) X(src0_sel) X(src1_sel) X(bitop3) X(row_mask) X(bank_mask) X(bound_ctrl)     \
-            X(fi) X(quad_perm) X(dpp8) X(row_shl) X(row_shr) X(row_ror) X(wave_shl) X(wave_shr)    \
-                X(wave_rol) X(wave_ror) X(row_mirror) X(row_half_mirror) X(row_bcast) X(row_share) \
-                    X(row_newbcast) X(row_xmask)
+/* clang-format off */
+#define MODIFIERS(X) \
+    X(offset) X(offset0) X(offset1) X(offen) X(clamp) X(mul) X(div) X(op_sel) X(op_sel_hi) \
+    X(neg_lo) X(neg_hi) X(dst_sel) X(dst_unused) X(src0_sel) X(src1_sel) X(bitop3) X(row_mask) \
+    X(bank_mask) X(bound_ctrl) X(fi) X(quad_perm) X(dpp8) X(row_shl) X(row_shr) X(row_ror) \
+    X(wave_shl) X(wave_shr) X(wave_rol) X(wave_ror) X(row_mirror) X(row_half_mirror) \
+    X(row_bcast) X(row_share) X(row_newbcast) X(row_xmask)
+/* clang-format on */
 
 enum modifier {
 #define MODIFIER(name) MOD_##name,

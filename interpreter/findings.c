@@ -27,7 +27,7 @@ const char *interpreter_parse_checks(struct arena *arena, const char *list, unsi
             bool is_named = !strcmp(word, "all")
                                 ? checks[i].is_in_all
                                 : *word && !strncmp(word, checks[i].name, strlen(word));
-            named |= named && strcmp(word, "all") ? 0 : (unsigned)is_named << i;
+            named |= named && strcmp(word, "all") != 0 ? 0 : (unsigned)is_named << i;
             text_printf(&names, ", %s", checks[i].name);
         }
         if (!named)

@@ -13,7 +13,7 @@ enum check {
 
 /* Turns "all", or names with commas between, into a bit for each check. Returns NULL or an error.
  */
-const char *interpreter_parse_checks(struct arena *arena, const char *list, unsigned *checks);
+const char *interpreter_parse_checks(struct arena *arena, const char *list, unsigned *chosen);
 
 struct thread_id {
     uint32_t block[3], thread[3];

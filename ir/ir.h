@@ -220,7 +220,6 @@ struct ir_module {
     /* Set by passes. */
     source_loc scheduled_for;      /* what made it need independent thread scheduling, or NO_LOC */
     const char *scheduling_reason; /* the same, as a phrase */
-    uint32_t waves_per_simd;       /* the occupancy that register allocation reached, or 0 */
 };
 
 struct ir_module *ir_module_new(void);

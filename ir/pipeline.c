@@ -125,6 +125,24 @@ static void fit_to_target(struct pipeline *p)
     check_limits(p);
 }
 
+/* These come last, because cleaning up would undo them. */
+static void tune_for_target(struct pipeline *p)
+{
+    run(p, ir_order_by_loops);
+    bool changed = run(p, ir_orient_branches);
+    if (run(p, ir_regroup_addresses) || changed) {
+        run(p, ir_remove_dead_code);
+        run(p, ir_number_values);
+    }
+    if (run(p, ir_speculate)) {
+        run(p, ir_remove_dead_code);
+        run(p, ir_simplify);
+    }
+    run(p, ir_remove_dead_code);
+    if (run(p, ir_lower_pressure))
+        run(p, ir_remove_dead_code);
+}
+
 bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
                      struct diagnostics *diags)
 {
@@ -134,6 +152,7 @@ bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
     optimise(&p);
     if (options->target) {
         fit_to_target(&p);
+        tune_for_target(&p);
     } else {
         run(&p, ir_expand_matrices);
         run(&p, ir_place_dynamic_shared);

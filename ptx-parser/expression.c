@@ -122,7 +122,7 @@ static struct value fold_reals(struct parser *p, int operator, struct value a, s
     source_loc loc = a.operand.loc;
     bool truth;
     if (compare(operator, float_compare(FLOAT_F64, f64_to_bits(x), f64_to_bits(y)), &truth))
-        return integer(loc, truth, false);
+        return integer(loc, truth ? 1 : 0, false);
     switch (operator) {
     case '+': return real(loc, x + y);
     case '-': return real(loc, x - y);
@@ -139,7 +139,7 @@ static struct value fold_integers(struct parser *p, int operator, struct value a
     bool is_unsigned = a.is_unsigned || b.is_unsigned, truth;
     bool is_less = is_unsigned ? x < y : (int64_t)x < (int64_t)y;
     if (compare(operator, x == y ? FLOAT_EQUAL : is_less ? FLOAT_LESS : FLOAT_GREATER, &truth))
-        return integer(loc, truth, false);
+        return integer(loc, truth ? 1 : 0, false);
     if ((operator == '/' || operator == '%') && !y)
         return invalid(p, b, "division by zero");
     switch (operator) {

@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { FIRST_CHUNK_SIZE = 4 << 10, LARGEST_CHUNK_SIZE = 1 << 20 };
+enum { FIRST_CHUNK_SIZE = 4 << 10, LARGEST_CHUNK_SIZE = 16 << 20, HUGE_PAGE_SIZE = 2 << 20 };
 
 struct chunk {
     struct chunk *previous;
@@ -112,6 +113,10 @@ static char *add_chunk(struct arena *arena, size_t size)
     struct chunk *chunk = calloc(1, sizeof *chunk + size);
     if (!chunk)
         arena_out_of_memory();
+    /* Page faults would otherwise take a third of the time to parse a large module. */
+    size_t skipped = -(uintptr_t)chunk % HUGE_PAGE_SIZE;
+    if (size >= skipped + HUGE_PAGE_SIZE)
+        madvise((char *)chunk + skipped, size - skipped, MADV_HUGEPAGE);
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return chunk->bytes;

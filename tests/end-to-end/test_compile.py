@@ -34,7 +34,10 @@ class Compile(harness.TestCase):
         self.assertEqual(self.kernels(), ["good"])
 
     def test_limits_of_the_target_give_both_figures(self):
-        body = ".shared .b8 big[100000]; mov.u32 %r1, %tid.x; ld.shared.u8 %r1, [big]; ld.param.u64 %rd1, [out]; st.global.u8 [%rd1], %r1;"
+        body = (
+            ".shared .b8 big[100000]; mov.u32 %r1, %tid.x; ld.shared.u8 %r1, [big]; "
+            "ld.param.u64 %rd1, [out]; st.global.u8 [%rd1], %r1;"
+        )
         self.assertRegex(self.compile(HEAD + kernel(body), status=1).stderr, "100000 .*65536")
         self.compile(HEAD + kernel(body), arch="gfx950")
 
@@ -120,7 +123,10 @@ class Compile(harness.TestCase):
 
     def test_linking(self):
         local = ".global .u32 mine = {};\n"
-        caller = "ld.param.u64 %rd1, [out]; call (%r1), get; ld.global.u32 %r2, [mine]; ld.global.u32 %r3, [both]; st.global.v4.u32 [%rd1], {%r1, %r2, %r3, %r3};"
+        caller = (
+            "ld.param.u64 %rd1, [out]; call (%r1), get; ld.global.u32 %r2, [mine]; "
+            "ld.global.u32 %r3, [both]; st.global.v4.u32 [%rd1], {%r1, %r2, %r3, %r3};"
+        )
         self.write(
             "a.ptx",
             HEAD

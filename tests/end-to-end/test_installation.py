@@ -45,5 +45,8 @@ class Installation(harness.TestCase):
         exported = output("nm", "-D", "--defined-only", libraries / "libptx2gfx.so").splitlines()
         self.assertEqual([line for line in exported if "PTX2GFX_1.0" not in line], [])
 
-        script = f". {prefix}/share/bash-completion/completions/ptx2gfx; COMP_WORDS=(ptx2gfx compile); COMP_CWORD=2; _ptx2gfx ptx2gfx --keep compile; echo $COMPREPLY"
+        script = (
+            f". {prefix}/share/bash-completion/completions/ptx2gfx; COMP_WORDS=(ptx2gfx compile); "
+            "COMP_CWORD=2; _ptx2gfx ptx2gfx --keep compile; echo $COMPREPLY"
+        )
         self.assertEqual(output("bash", "-c", script), "--keep-going\n")

@@ -82,7 +82,10 @@ class MachineCode(harness.TestCase):
                     self.assertEqual(len(re.findall(r"(?m)^v_\w+_f\d\d|^s_(?:round|setreg)", code)), 1, code)
 
     def test_only_kernels_that_wait_on_a_thread_are_scheduled(self):
-        lock = "AGAIN:\natom.global.cas.b32 %r2, [%rd1], 0, 1; setp.ne.u32 %p1, %r2, 0; @%p1 bra AGAIN; st.volatile.global.u32 [%rd1], 0;"
+        lock = (
+            "AGAIN:\natom.global.cas.b32 %r2, [%rd1], 0, 1; setp.ne.u32 %p1, %r2, 0; @%p1 bra AGAIN; "
+            "st.volatile.global.u32 [%rd1], 0;"
+        )
         self.write("k.ptx", HEAD + kernel(SETUP + lock, "locks") + kernel(SETUP + "bar.sync 0;", "plain"))
         self.tool("compile", "k.ptx", "--arch", "gfx942", "-o", "k.hsaco")
         locks, plain = json.loads(self.tool("info", "k.hsaco", "--json").stdout)["kernels"]

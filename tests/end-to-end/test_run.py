@@ -39,7 +39,10 @@ class Run(harness.TestCase):
         self.assertIn("does not match its shape", self.tool("run", *IDLE, "--buffer", "b=@short.npy", status=1).stderr)
 
     def test_struct_fields_are_aligned_and_padded(self):
-        body = "ld.param.u64 %rd1, [s+8]; ld.param.u8 %r1, [s]; ld.param.u32 %r2, [s+20]; st.global.v2.u32 [%rd1], {%r1, %r2};"
+        body = (
+            "ld.param.u64 %rd1, [s+8]; ld.param.u8 %r1, [s]; ld.param.u32 %r2, [s+20]; "
+            "st.global.v2.u32 [%rd1], {%r1, %r2};"
+        )
         self.write("k.ptx", HEAD + kernel(body, parameters=".param .align 8 .b8 s[24]"))
         run = self.tool("run", "k.ptx", *"--grid 1 --block 1 --buffer b=u32:2:9 --arg u8:7,ptr:b --print b".split())
         self.assertEqual(run.stdout, "b[0]: 7 0\n")

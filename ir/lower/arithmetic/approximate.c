@@ -28,6 +28,12 @@ static struct ir_value *magnitude_is(struct lowering *l, enum ir_kind condition,
         l, ir_fcmp(l->b, condition, ir_unary(l->b, IR_FABS, x), ir_float(l->b, IR_F32, bound)));
 }
 
+static struct ir_value *rare(struct ir_value *comparison)
+{
+    comparison->attr.flags |= IR_RARE;
+    return comparison;
+}
+
 static struct ir_value *scaled_if(struct ir_builder *b, struct ir_value *condition,
                                   struct ir_value *x, int exponent)
 {
@@ -41,9 +47,9 @@ struct ir_value *lower_approximate_quotient(struct lowering *l, struct ir_value 
     struct ir_builder *b = l->b;
     struct ir_value *scale = NULL;
     if (!ptx_has(l->inst, PTX_MOD_FTZ))
-        scale = choose(b, magnitude_is(l, IR_FOLT, y, 0x1p-126), 0x1p24, 1);
+        scale = choose(b, rare(magnitude_is(l, IR_FOLT, y, 0x1p-126)), 0x1p24, 1);
     if (ptx_has(l->inst, PTX_MOD_FULL))
-        scale = ir_select(b, magnitude_is(l, IR_FOGT, y, 0x1p126), ir_float(b, IR_F32, 0.25),
+        scale = ir_select(b, rare(magnitude_is(l, IR_FOGT, y, 0x1p126)), ir_float(b, IR_F32, 0.25),
                           scale ? scale : ir_float(b, IR_F32, 1));
     if (scale) {
         x = times(l, x, scale);
@@ -73,11 +79,11 @@ static struct ir_value *with_subnormals(struct lowering *l, enum ir_kind functio
                          scale);
     }
     struct ir_value *is_small =
-        ir_fcmp(b, IR_FOLT, x, ir_float(b, IR_F32, function == IR_EXP2 ? -126 : 0x1p-126));
+        rare(ir_fcmp(b, IR_FOLT, x, ir_float(b, IR_F32, function == IR_EXP2 ? -126 : 0x1p-126)));
     if (function == IR_EXP2)
         return scaled_if(
             b, is_small,
-            approximate(b, function, ir_binary(b, IR_FADD, x, choose(b, is_small, 64, 0))), -64);
+            approximate(b, function, ir_binary(b, IR_FADD, x, choose(b, is_small, 64, -0.0))), -64);
     struct ir_value *result = approximate(b, function, scaled_if(b, is_small, x, 32));
     if (function == IR_LOG2)
         return ir_binary(b, IR_FSUB, result, choose(b, is_small, 32, 0));

@@ -1,0 +1,159 @@
+/* Rebuilds a global address as a base plus scaled 32-bit indices, the uniform terms first.
+ *
+ * nvcc adds and shifts in 64 bits, which costs two vector instructions a step. Regrouped, the
+ * uniform part runs on the scalar unit, and each index costs one multiply-add or nothing. */
+#include "ir/analysis/uniformity.h"
+#include "ir/opt/rules.h"
+
+#include <stdlib.h>
+
+enum { MOST_TERMS = 5, SEARCH_DEPTH = 5 };
+
+struct term {
+    struct ir_value *value; /* an i64 */
+    uint64_t factor;
+    bool is_uniform, is_index;
+};
+
+struct sum {
+    struct term terms[MOST_TERMS];
+    unsigned count;
+    uint64_t constant;
+};
+
+struct regrouping {
+    struct ir_uniformity uniformity;
+    struct ir_loops loops;
+    bool has_wide_multiply_add;
+};
+
+static bool is_index(const struct ir_value *value)
+{
+    return (value->op == IR_SEXT || value->op == IR_ZEXT) && ir_left(value)->type == IR_I32;
+}
+
+/* What is uniform, or is computed outside the access's loop, stays whole. */
+static bool collect(const struct regrouping *r, const struct ir_loop *loop, struct sum *sum,
+                    struct ir_value *value, uint64_t factor, unsigned depth)
+{
+    bool is_uniform = !value->block || ir_is_uniform(&r->uniformity, value);
+    bool may_open = depth && !is_uniform && r->loops.innermost[value->block->id] == loop;
+    uint64_t c;
+    if (ir_is_const(value)) {
+        sum->constant += factor * ir_const_bits(value);
+        return true;
+    }
+    if (may_open && value->op == IR_ADD)
+        return collect(r, loop, sum, ir_left(value), factor, depth - 1) &&
+               collect(r, loop, sum, ir_right(value), factor, depth - 1);
+    if (may_open && ir_matches(value, IR_SHL, &c))
+        return collect(r, loop, sum, ir_left(value), factor << c % 64, depth - 1);
+    if (may_open && ir_matches(value, IR_MUL, &c))
+        return collect(r, loop, sum, ir_left(value), factor * c, depth - 1);
+    if (sum->count == MOST_TERMS || factor > INT32_MAX ||
+        (!is_uniform && !is_index(value) && factor != 1))
+        return false;
+    sum->terms[sum->count++] =
+        (struct term){value, factor, is_uniform, !is_uniform && is_index(value)};
+    return true;
+}
+
+/* Earlier values come first, so that addresses share their first steps. */
+static int by_rank(const void *left, const void *right)
+{
+    const struct term *a = left, *b = right;
+    if (a->is_uniform != b->is_uniform)
+        return b->is_uniform - a->is_uniform;
+    if (a->is_index != b->is_index)
+        return a->is_index - b->is_index;
+    return (a->value->id > b->value->id) - (a->value->id < b->value->id);
+}
+
+static bool is_small(const struct term *term, uint64_t *largest)
+{
+    *largest += ir_known_bits(ir_left(term->value)).largest * term->factor;
+    return term->value->op == IR_ZEXT && *largest <= UINT32_MAX;
+}
+
+static struct ir_value *scaled(struct ir_builder *b, struct ir_value *value, uint64_t factor)
+{
+    return factor == 1               ? value
+           : is_power_of_two(factor) ? ir_shl_imm(b, value, (uint64_t)__builtin_ctzll(factor))
+                                     : ir_mul_imm(b, value, factor);
+}
+
+static struct ir_value *plus(struct ir_builder *b, struct ir_value *sum, struct ir_value *term)
+{
+    return sum ? ir_add(b, sum, term) : term;
+}
+
+static struct ir_value *multiply_add(struct ir_builder *b, struct ir_value *base,
+                                     const struct term *term)
+{
+    struct ir_value *sum = ir_binary(b, IR_ADD_SCALED, base, ir_left(term->value));
+    sum->attr.imm = (int64_t)term->factor;
+    sum->attr.flags = term->value->op == IR_SEXT ? IR_SIGNED_INDEX : 0;
+    return sum;
+}
+
+/* Indices that together fit 32 bits become the offset that the hardware adds to a scalar base. */
+static struct ir_value *rebuild(const struct regrouping *r, struct ir_builder *b,
+                                const struct sum *sum)
+{
+    const struct term *term = sum->terms, *end = term + sum->count;
+    struct ir_value *base = NULL, *offset = NULL;
+    for (; term < end && !term->is_index; term++)
+        base = plus(b, base, scaled(b, term->value, term->factor));
+
+    uint64_t largest = 0;
+    bool are_small = term > sum->terms && term[-1].is_uniform;
+    for (const struct term *index = term; index < end; index++)
+        are_small = are_small && is_small(index, &largest);
+    for (; term < end; term++) {
+        if (are_small)
+            offset = plus(b, offset, scaled(b, ir_left(term->value), term->factor));
+        else if (r->has_wide_multiply_add && base && term->factor > 1)
+            base = multiply_add(b, base, term);
+        else
+            base = plus(b, base, scaled(b, term->value, term->factor));
+    }
+    return offset ? ir_add(b, base, ir_resize(b, offset, IR_I64)) : base;
+}
+
+static bool has_wide_address(const struct ir_value *inst)
+{
+    return ir_is(inst, OP_ACCESS) && ir_left(inst)->type == IR_I64;
+}
+
+bool ir_regroup_addresses(struct ir_function *fn, struct ir_pass_context *context)
+{
+    struct arena *arena = context->scratch;
+    const struct ir_target *target = context->options->target;
+    ir_renumber(fn);
+    struct ir_dominators dom = ir_find_dominators(arena, fn);
+    struct regrouping r = {
+        ir_find_uniformity(arena, fn, (struct ir_uniformity_options){target->wave_size}),
+        ir_find_loops(arena, fn, &dom), target->generation >= 10};
+
+    /* All are taken apart before any is rebuilt, while the analyses still hold. */
+    ir_value_list accesses = ir_collect(arena, fn, has_wide_address);
+    struct sum *sums = ARENA_ARRAY(arena, struct sum, accesses.count);
+    for (uint32_t i = 0; i < accesses.count; i++) {
+        const struct ir_value *access = accesses.items[i];
+        if (!collect(&r, r.loops.innermost[access->block->id], &sums[i], ir_left(access), 1,
+                     SEARCH_DEPTH))
+            sums[i].count = 0;
+        qsort(sums[i].terms, sums[i].count, sizeof(struct term), by_rank);
+    }
+    bool changed = false;
+    for (uint32_t i = 0; i < accesses.count; i++) {
+        if (sums[i].count < 2 || !sums[i].terms[sums[i].count - 1].is_index)
+            continue;
+        struct ir_builder b = ir_builder_before(accesses.items[i]);
+        ir_set_operand(accesses.items[i], 0, rebuild(&r, &b, &sums[i]));
+        accesses.items[i]->attr.imm =
+            (int64_t)((uint64_t)accesses.items[i]->attr.imm + sums[i].constant);
+        changed = true;
+    }
+    return changed;
+}
