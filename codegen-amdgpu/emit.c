@@ -33,10 +33,16 @@ static const struct {
     const char *name;
     unsigned typed;
 } overloads[] = {
-    {"llvm.is.fpclass", 2},       {"llvm.ldexp", 5},
-    {"llvm.fptosi.sat", 3},       {"llvm.fptoui.sat", 3},
-    {"llvm.amdgcn.frexp.exp", 3}, {"llvm.amdgcn.addrspacecast.nonnull", 3},
+    {"llvm.is.fpclass", 2},
+    {"llvm.ldexp", 5},
+    {"llvm.fptosi.sat", 3},
+    {"llvm.fptoui.sat", 3},
+    {"llvm.amdgcn.frexp.exp", 3},
+    {"llvm.amdgcn.addrspacecast.nonnull", 3},
     {"llvm.stackrestore", 2},
+    {"llvm.amdgcn.wmma.f32.16x16x16.f16", 3},
+    {"llvm.amdgcn.wmma.f32.16x16x16.bf16", 3},
+    {"llvm.amdgcn.wmma.i32.16x16x16.iu8", 5},
 };
 
 static LLVMValueRef declare_intrinsic(struct emitter *e, const char *name, LLVMTypeRef type,

@@ -26,6 +26,7 @@ static bool needs_subnormals(const struct ir_value *inst)
     case IR_FSCALE:
     case IR_FEXPONENT:
     case IR_ATOMIC: return source == IR_F32 && !(inst->attr.flags & IR_FTZ);
+    case IR_WAVE_MATRIX: return true;
     case IR_FCONVERT:
         return (source == IR_F64 || inst->type == IR_F64) && !(inst->attr.flags & IR_FTZ);
     default: return false;

@@ -9,6 +9,7 @@ codegen_sources = files(
   'integer.c',
   'link.c',
   'lld.cpp',
+  'matrix.c',
   'memory.c',
   'metadata.c',
   'special.c',

@@ -107,8 +107,12 @@ static void check_limits(struct pipeline *p)
 static void fit_to_target(struct pipeline *p)
 {
     run(p, ir_return_exits);
-    bool changed = run(p, ir_expand_matrices);
-    changed |= run(p, ir_expand_barriers);
+    if (run(p, ir_expand_barriers))
+        clean_up(p);
+    bool changed = run(p, ir_use_matrix_unit);
+    if (changed)
+        run(p, ir_remove_dead_code);
+    changed |= run(p, ir_expand_matrices);
     if (changed)
         clean_up(p);
     changed = run(p, ir_schedule_threads);
@@ -129,6 +133,7 @@ static void fit_to_target(struct pipeline *p)
 static void tune_for_target(struct pipeline *p)
 {
     run(p, ir_order_by_loops);
+    run(p, ir_merge_syncs);
     bool changed = run(p, ir_orient_branches);
     if (run(p, ir_regroup_addresses) || changed) {
         run(p, ir_remove_dead_code);

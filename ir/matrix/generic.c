@@ -18,8 +18,8 @@ static unsigned element_bits(unsigned element)
     return element >= IR_ELEMENT_S8 ? 8 : (unsigned)max_u64(float_bits(element), 8);
 }
 
-static struct ir_value *float_element(struct ir_builder *b, struct ir_value *word,
-                                      enum float_format format, unsigned index)
+struct ir_value *ir_float_element(struct ir_builder *b, struct ir_value *word,
+                                  enum float_format format, unsigned index)
 {
     if (format == FLOAT_F64)
         return word;
@@ -67,8 +67,8 @@ struct ir_value *ir_accumulate_word(struct ir_builder *b, struct ir_product prod
     if (product.a_element >= IR_ELEMENT_S8)
         return accumulate_integers(b, product, sum, a_word, b_word);
     for (unsigned i = 0; i * element_bits(product.a_element) < 32; i++) {
-        struct ir_value *x = float_element(b, a_word, product.a_element, i);
-        sum = ir_ternary(b, IR_FMA, x, float_element(b, b_word, product.b_element, i), sum);
+        struct ir_value *x = ir_float_element(b, a_word, product.a_element, i);
+        sum = ir_ternary(b, IR_FMA, x, ir_float_element(b, b_word, product.b_element, i), sum);
         sum->attr.rounding = product.rounding;
     }
     return sum;

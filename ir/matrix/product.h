@@ -50,6 +50,10 @@ static inline unsigned ir_product_b_count(struct ir_product product)
 /* The value that lane `from` has. All lanes of the warp must run this together. */
 struct ir_value *ir_from_lane(struct ir_builder *b, struct ir_value *value, struct ir_value *from);
 
+/* Element `index` of a word, as an f32 or f64. */
+struct ir_value *ir_float_element(struct ir_builder *b, struct ir_value *word,
+                                  enum float_format format, unsigned index);
+
 /* `sum` plus the products of the elements of two words. */
 struct ir_value *ir_accumulate_word(struct ir_builder *b, struct ir_product product,
                                     struct ir_value *sum, struct ir_value *a_word,

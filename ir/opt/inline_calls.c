@@ -1,5 +1,6 @@
 /* Inlines calls, callees first. A call on an AMD GPU costs a stack and many registers, so only
  * recursion and large functions with many callers stay. What involves other threads always goes. */
+#include "ir/copy.h"
 #include "ir/pass.h"
 
 enum { MOST_ADDED_INSTRUCTIONS = 4000, MOST_INSTRUCTIONS = 1 << 21, LARGEST_COPIED_LOCAL = 256 };
@@ -26,22 +27,8 @@ static bool is_call(const struct ir_value *inst)
     return inst->op == IR_CALL;
 }
 
-struct copy {
-    struct ir_function *fn;
-    struct ir_value **values;
-    struct ir_block **blocks;
-    struct map locals;
-};
-
-static struct ir_value *copied(const struct copy *c, struct ir_value *value)
-{
-    if (ir_is_const(value))
-        return ir_constant(c->fn, value->type, ir_const_bits(value));
-    return value->op == IR_UNDEF ? ir_undefined(c->fn, value->type) : c->values[value->id];
-}
-
 /* Copies of one function are never active together, so they can share a large variable. */
-static void copy_locals(struct arena *arena, struct copy *c, const struct ir_function *callee)
+static void copy_locals(struct arena *arena, struct ir_copy *c, const struct ir_function *callee)
 {
     VEC_EACH (entry, &callee->locals) {
         struct ir_variable *local = *entry;
@@ -59,47 +46,18 @@ static void copy_locals(struct arena *arena, struct copy *c, const struct ir_fun
     }
 }
 
-static void copy_body(struct copy *c, const struct ir_function *callee, struct ir_block *after)
-{
-    struct arena *arena = c->fn->module->arena;
-    IR_EACH_BLOCK (block, callee) {
-        after = c->blocks[block->id] = ir_block_new(c->fn, after);
-        IR_EACH_INST (inst, block) {
-            struct ir_value *copy = ir_clone(c->fn, inst);
-            if (inst->attr.variable && inst->attr.variable->space == IR_LOCAL)
-                copy->attr.variable = map_get_pointer(&c->locals, inst->attr.variable);
-            ir_insert(after, NULL, copy);
-            for (unsigned i = 0; i < ir_result_count(inst); i++)
-                c->values[ir_result(inst, i)->id] = ir_result(copy, i);
-        }
-    }
-    IR_EACH_BLOCK (block, callee) {
-        struct ir_block *copy = c->blocks[block->id];
-        VEC_EACH (predecessor, &block->predecessors)
-            VEC_PUSH(arena, &copy->predecessors, c->blocks[(*predecessor)->id]);
-        for (; copy->successor_count < block->successor_count; copy->successor_count++)
-            copy->successors[copy->successor_count] =
-                c->blocks[block->successors[copy->successor_count]->id];
-        IR_EACH_INST (inst, copy) {
-            for (uint32_t i = 0; i < inst->operand_count; i++)
-                ir_set_operand(inst, i, copied(c, ir_operand(inst, i)));
-        }
-    }
-}
-
 static void inline_call(struct ir_value *call, bool allocates)
 {
     const struct ir_function *callee = call->attr.callee;
     struct arena *arena = arena_new();
     struct ir_builder b = ir_builder_before(call);
-    struct copy c = {b.function, ARENA_ARRAY(arena, struct ir_value *, callee->value_count),
-                     ARENA_ARRAY(arena, struct ir_block *, callee->block_count)};
+    struct ir_copy c = ir_copy_start(arena, b.function, callee);
     for (uint32_t i = 0; i < call->operand_count; i++)
         c.values[callee->parameters.items[i]->id] = ir_operand(call, i);
     struct ir_value *stack = allocates ? ir_emit(&b, IR_STACK_SAVE, IR_I32, 0, NULL) : NULL;
     struct ir_block *head = call->block, *tail = ir_split_block(call);
     copy_locals(arena, &c, callee);
-    copy_body(&c, callee, head);
+    ir_copy_body(&c, callee, head);
     ir_move_to_end(&b, head);
     ir_jump(&b, c.blocks[callee->entry->id]);
 

@@ -8,7 +8,8 @@ static bool is_repeatable(const struct ir_value *inst)
         return inst->attr.space == IR_PARAM || inst->attr.space == IR_CONSTANT;
     /* An aligned shuffle has the same lanes wherever it stands. */
     return ir_is(inst, OP_PURE) || inst->op == IR_PHI ||
-           (inst->op == IR_SHUFFLE && inst->attr.flags & IR_ALIGNED);
+           ((inst->op == IR_SHUFFLE || inst->op == IR_WAVE_PERMUTE) &&
+            inst->attr.flags & IR_ALIGNED);
 }
 
 /* The operands are summed, so that swapped ones meet. */
@@ -29,7 +30,7 @@ static bool are_equal(const struct ir_value *a, const struct ir_value *b)
         a->part_count != b->part_count || !ir_attributes_equal(&a->attr, &b->attr) ||
         (a->part_count && a->parts->type != b->parts->type))
         return false;
-    if ((a->op == IR_PHI || a->op == IR_SHUFFLE) && a->block != b->block)
+    if ((a->op == IR_PHI || ir_is(a, OP_CONVERGENT)) && a->block != b->block)
         return false;
     bool is_swapped = ir_is(a, OP_COMMUTES) && ir_operand(a, 0) != ir_operand(b, 0);
     for (uint32_t i = 0; i < a->operand_count; i++) {

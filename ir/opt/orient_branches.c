@@ -37,6 +37,7 @@ static struct ir_value *negated(struct ir_value *value)
 bool ir_orient_branches(struct ir_function *fn, struct ir_pass_context *context)
 {
     (void)context;
+    ir_renumber(fn);
     bool changed = false;
     IR_EACH_BLOCK (block, fn) {
         if (block->successor_count < 2 || !negates_freely(ir_left(block->last), SEARCH_DEPTH))

@@ -1,0 +1,20 @@
+/* What an IR_WAVE_MATRIX computes. */
+#pragma once
+
+#include "ir/matrix/product.h"
+#include "ir/target.h"
+
+/* A row of ir/matrix/instructions.def. */
+struct matrix_instruction {
+    enum ir_matrix_unit unit;
+    unsigned element, words;
+    bool flushes;
+};
+
+enum { MATRIX_SIGNED_A = 1 << 0, MATRIX_SIGNED_B = 1 << 1, MATRIX_ROW_SHIFT = 2 };
+
+static inline int64_t matrix_immediate(unsigned row, bool a_is_signed, bool b_is_signed)
+{
+    return row << MATRIX_ROW_SHIFT | (a_is_signed ? MATRIX_SIGNED_A : 0) |
+           (b_is_signed ? MATRIX_SIGNED_B : 0);
+}
