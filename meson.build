@@ -31,10 +31,12 @@ subdir('container')
 subdir('driver')
 subdir('interpreter')
 subdir('device')
+subdir('cuda-runtime')
 subdir('cli')
 
 # Declared here so that the program is build/ptx2gfx.
 ptx2gfx = executable('ptx2gfx', cli_sources, dependencies: [cli_deps, llvm_static_dep],
+                     c_args: '-DCUDA_DIRECTORY_FROM_PROGRAM="../@0@"'.format(cuda_directory),
                      install: true)
 
 subdir('packaging')

@@ -51,6 +51,9 @@ bool launch_read(const struct invocation *invocation, const struct launch_option
 /* The number of buffers if there is none of that name. */
 uint32_t launch_buffer_index(const struct launch *launch, const char *name);
 
+/* The value of --device, which may be NULL. */
+enum device_kind launch_parse_device(const struct invocation *invocation, const char *text);
+
 /* X[,Y[,Z]]. Numbers that are left out are `absent`. */
 void launch_parse_triple(const struct invocation *invocation, const char *option, const char *text,
                          uint32_t absent, uint32_t numbers[3]);

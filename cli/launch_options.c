@@ -46,6 +46,15 @@ void launch_parse_triple(const struct invocation *invocation, const char *option
         cli_usage_error(invocation, "%s takes at most three numbers, not '%s'", option, text);
 }
 
+enum device_kind launch_parse_device(const struct invocation *invocation, const char *text)
+{
+    enum device_kind kind = DEVICE_AUTO;
+    if (text && !device_kind_parse(text, &kind))
+        cli_usage_error(invocation, "--device takes auto, gpu, emulator or interpreter, not '%s'",
+                        text);
+    return kind;
+}
+
 uint32_t launch_buffer_index(const struct launch *launch, const char *name)
 {
     uint32_t index = 0;
@@ -118,9 +127,7 @@ bool launch_read(const struct invocation *invocation, const struct launch_option
     *launch = (struct launch){invocation->arena, {.arch = given->arch}, .kernel = {given->kernel}};
     if (!invocation->operands.count)
         cli_usage_error(invocation, "there is no input file");
-    if (given->device && !device_kind_parse(given->device, &launch->device.kind))
-        cli_usage_error(invocation, "--device takes auto, gpu, emulator or interpreter, not '%s'",
-                        given->device);
+    launch->device.kind = launch_parse_device(invocation, given->device);
     launch_parse_triple(invocation, "--grid", given->grid, 1, launch->shape.grid);
     launch_parse_triple(invocation, "--block", given->block, 1, launch->shape.block);
     if (given->shared)

@@ -67,7 +67,7 @@ struct device {
 
 struct device_parameter {
     const char *name, *type; /* either may be empty */
-    uint32_t size;
+    uint32_t size, offset;
 };
 
 struct device_kernel {
@@ -79,6 +79,7 @@ struct device_kernel {
     uint32_t max_block_size;
     uint32_t required_block[3]; /* zeros where any shape will do */
     uint32_t register_count;
+    uint32_t max_resident_threads; /* on a compute unit, as its registers allow */
 };
 
 struct device_program {

@@ -1,4 +1,5 @@
 /* The back end for an AMD GPU and for the emulator, which the loader drives alike. */
+#include "codegen-amdgpu/codegen.h"
 #include "container/container.h"
 #include "device/backend.h"
 #include "device/line_table.h"
@@ -90,6 +91,14 @@ static enum device_status copy(struct device *device, void *to, const void *from
 
 /* ---- Programs ---- */
 
+static uint32_t resident_threads(const struct device_limits *limits, uint32_t registers)
+{
+    const struct ir_target *target = codegen_find_target(limits->arch);
+    return target
+               ? limits->max_threads_per_unit * ir_waves_with(target, registers) / target->max_waves
+               : limits->max_threads_per_unit;
+}
+
 static struct device_kernel *describe_kernel(struct hsa_program *program,
                                              const ptx2gfx_kernel_info *info)
 {
@@ -97,8 +106,8 @@ static struct device_kernel *describe_kernel(struct hsa_program *program,
         ARENA_ARRAY(program->arena, struct device_parameter, info->parameter_count);
     for (uint32_t i = 0; i < info->parameter_count; i++) {
         const ptx2gfx_parameter_info *parameter = info->parameters[i];
-        parameters[i] =
-            (struct device_parameter){parameter->name, parameter->type, parameter->size};
+        parameters[i] = (struct device_parameter){parameter->name, parameter->type, parameter->size,
+                                                  parameter->offset};
     }
     struct device_kernel *kernel = ARENA_NEW(program->arena, struct device_kernel);
     *kernel = (struct device_kernel){
@@ -110,6 +119,7 @@ static struct device_kernel *describe_kernel(struct hsa_program *program,
         .private_size = info->private_size,
         .max_block_size = info->max_block_size,
         .register_count = info->vgpr_count,
+        .max_resident_threads = resident_threads(&program->base.device->limits, info->vgpr_count),
     };
     memcpy(kernel->required_block, info->required_block, sizeof kernel->required_block);
     return kernel;

@@ -88,9 +88,11 @@ static void describe_kernel(struct arena *arena, struct device_kernel *kernel,
     struct device_parameter *parameters =
         ARENA_ARRAY(arena, struct device_parameter, module->arguments.count);
     VEC_EACH (argument, &module->arguments)
-        parameters[kernel->parameter_count++] = (struct device_parameter){
-            (*argument)->name, (*argument)->type_name, (uint32_t)(*argument)->size};
+        parameters[kernel->parameter_count++] =
+            (struct device_parameter){(*argument)->name, (*argument)->type_name,
+                                      (uint32_t)(*argument)->size, (*argument)->offset};
     kernel->parameters = parameters;
+    kernel->max_resident_threads = kernel->program->device->limits.max_threads_per_unit;
     kernel->shared_size = module->shared_size;
     kernel->max_block_size = module->max_threads;
     memcpy(kernel->required_block, module->required_block, sizeof kernel->required_block);

@@ -18,6 +18,14 @@ foreach path, dependencies : {
   unit_tests += executable(name, path, dependencies: [dependencies, cmocka_dep])
   test(path, unit_tests[-1], suite: 'unit', workdir: meson.project_source_root(), timeout: 300)
 endforeach
+
+cuda_rules = executable('cuda_rules', 'cuda-runtime/rules.c', include_directories: root_include,
+                        link_with: [cudart, libcuda], dependencies: threads_dep)
+unit_tests += cuda_rules
+foreach device : ['emulator', 'interpreter']
+  test('cuda rules on the ' + device, cuda_rules, suite: ['unit', 'threads'], timeout: 120,
+       env: {'PTX2GFX_DEVICE': device, 'PTX2GFX_NO_CACHE': '1'})
+endforeach
 alias_target('unit-tests', unit_tests)
 
 subdir('end-to-end')

@@ -69,7 +69,7 @@ struct ir_place lower_place(struct lowering *l, const struct ptx_operand *operan
     if (variable) {
         struct ir_value *index = place.address;
         place.space = variable->space;
-        place.address = ir_address_of(b, variable);
+        place.address = lower_address_of(l, variable);
         if (index) {
             index = (ptx_type_is_signed(operand->reg->type) ? ir_resize_signed : ir_resize)(
                 b, index, place.address->type);

@@ -31,6 +31,7 @@ uint64_t lower_function_address(const struct ptx_program *program,
                                 const struct ptx_symbol *function);
 
 /* In the symbol's own space. */
+struct ir_value *lower_address_of(struct lowering *l, struct ir_variable *variable);
 struct ir_value *lower_symbol_address(struct lowering *l, struct ptx_symbol *symbol);
 struct ir_value *lower_special(struct lowering *l, const struct ptx_operand *operand);
 

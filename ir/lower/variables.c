@@ -116,12 +116,37 @@ struct ir_variable *lower_variable(struct lowering *l, const struct ptx_variable
     return NULL;
 }
 
+static struct ir_variable *pointer_to(struct lower_unit *unit, const struct ir_variable *managed)
+{
+    struct ir_module *module = unit->module;
+    struct ir_variable *pointer = map_get_pointer(&unit->lowered, managed);
+    if (!pointer) {
+        pointer = ir_variable_new(
+            module, arena_printf(unit->arena, "%s" LOWER_MANAGED_SUFFIX, managed->name), IR_GLOBAL,
+            8, 8);
+        VEC_PUSH(module->arena, &module->variables, pointer);
+        map_put_pointer(unit->arena, &unit->lowered, managed, pointer);
+    }
+    return pointer;
+}
+
+struct ir_value *lower_address_of(struct lowering *l, struct ir_variable *variable)
+{
+    if (!variable->is_managed)
+        return ir_address_of(l->b, variable);
+    struct ir_value *load = ir_load(
+        l->b, (struct ir_place){IR_GLOBAL, ir_address_of(l->b, pointer_to(l->unit, variable))},
+        IR_I64, 1);
+    load->attr.flags |= IR_INVARIANT;
+    return load->parts;
+}
+
 struct ir_value *lower_symbol_address(struct lowering *l, struct ptx_symbol *symbol)
 {
     if (!symbol->is_function) {
         struct ir_variable *variable = lower_variable(l, ptx_as_variable(symbol));
         if (variable)
-            return ir_address_of(l->b, variable);
+            return lower_address_of(l, variable);
     } else if (symbol->definition) {
         return ir_const(l->b, IR_I64, lower_function_address(l->unit->program, symbol->definition));
     } else {
@@ -137,6 +162,13 @@ static void define(struct lower_unit *unit, const struct ptx_variable *source)
         return;
     struct ir_variable *variable = declare(unit, source);
     variable->is_definition = true;
+    if (variable->is_managed) {
+        struct ir_variable *pointer = pointer_to(unit, variable);
+        pointer->is_definition = true;
+        pointer->initializer = arena_alloc(unit->module->arena, pointer->size);
+        VEC_PUSH(unit->module->arena, &pointer->relocations,
+                 (struct ir_relocation){.target = variable, .size = 8});
+    }
     if (!source->initial_size)
         return;
     uint8_t *bytes = arena_alloc(unit->module->arena, source->size);

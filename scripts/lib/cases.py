@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import lzma
 import re
@@ -79,3 +80,21 @@ def read(path: Path) -> Case:
         else:
             raise ValueError(f"{path}: unknown line '{key}'")
     return case
+
+
+def _encode(contents: bytes) -> str:
+    words = [contents[at : at + 4][::-1].hex() for at in range(0, len(contents), 4)]
+    runs = [(word, len(list(same))) for word, same in itertools.groupby(words)]
+    texts = [f"{word}*{count}" if count > 1 else word for word, count in runs]
+    return "".join(f"  {' '.join(texts[at : at + 8])}\n" for at in range(0, len(texts), 8))
+
+
+def write(path: Path, launch: Launch, outcome: Outcome) -> None:
+    """Every buffer is expected to match bit for bit."""
+    grid, block = (",".join(map(str, sizes)) for sizes in (launch.grid, launch.block))
+    text = f"kernel {launch.kernel} grid {grid} block {block} shared {launch.shared}\n"
+    text += "".join(f"arg {argument}\n" for argument in launch.arguments)
+    text += "".join(f"buffer {name}\n{_encode(contents)}" for name, contents in launch.buffers.items())
+    text += "".join(f"expect {name} u32\n{_encode(contents)}" for name, contents in outcome.buffers.items())
+    path.write_text(text)
+    path.with_suffix(".ptx").write_text(launch.ptx)

@@ -1,0 +1,161 @@
+/* ptx2gfx exec */
+#include "cli/io.h"
+#include "cli/launch.h"
+#include "cli/linkage.h"
+#include "cuda-runtime/settings.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define RUNTIME_NAME "libcudart.so.13"
+
+/* Beside the program in a build, and under its prefix once installed. NULL if it is missing. */
+static const char *find_libraries(struct arena *arena)
+{
+    static const char *const places[] = {"cuda-runtime", CUDA_DIRECTORY_FROM_PROGRAM};
+    char *program = realpath("/proc/self/exe", NULL);
+    const char *folder = arena_strdup(arena, program ? dirname(program) : ".");
+    free(program);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (!access(arena_printf(arena, "%s/%s/" RUNTIME_NAME, folder, places[i]), R_OK))
+            return arena_printf(arena, "%s/%s", folder, places[i]);
+    }
+    cli_error("ptx2gfx's " RUNTIME_NAME " is missing from '%s/" CUDA_DIRECTORY_FROM_PROGRAM "'",
+              folder);
+    return NULL;
+}
+
+static void prepend(struct arena *arena, const char *variable, const char *entry)
+{
+    const char *rest = getenv(variable);
+    setenv(variable, rest && *rest ? arena_printf(arena, "%s:%s", entry, rest) : entry, true);
+}
+
+static bool redirect_libraries(struct arena *arena, const char *program)
+{
+    struct linkage linkage = linkage_of(arena, program);
+    const char *folder = find_libraries(arena);
+    if (linkage.has_static_runtime)
+        cli_error("'%s' links the CUDA runtime statically. Relink it with nvcc's '-cudart shared', "
+                  "or in CMake with CMAKE_CUDA_RUNTIME_LIBRARY=Shared",
+                  program);
+    else if (linkage.runtime && strcmp(linkage.runtime, RUNTIME_NAME) != 0)
+        cli_error("'%s' needs %s, but ptx2gfx offers " RUNTIME_NAME ". Rebuild it with CUDA 13",
+                  program, linkage.runtime);
+    if (!folder || linkage.has_static_runtime ||
+        (linkage.runtime && strcmp(linkage.runtime, RUNTIME_NAME) != 0))
+        return false;
+    prepend(arena, "LD_LIBRARY_PATH", folder);
+    if (linkage.has_rpath) /* which outranks that variable */
+        prepend(arena, "LD_PRELOAD",
+                arena_printf(arena, "%s/" RUNTIME_NAME ":%s/libcuda.so.1:%s/libcublas.so.13",
+                             folder, folder, folder));
+    return true;
+}
+
+static volatile sig_atomic_t child;
+
+/* The terminal has sent its own signals to both processes. */
+static void forward(int number, siginfo_t *origin, void *context)
+{
+    (void)context;
+    if (child && origin->si_code != SI_KERNEL)
+        kill(child, number);
+}
+
+/* Like execvp, but a program that succeeds despite findings ends with STATUS_FAULT. */
+static int run_checked(struct arena *arena, char *const *words)
+{
+    static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    int findings = memfd_create("findings", MFD_CLOEXEC), status;
+    setenv(SETTING_FINDINGS, arena_printf(arena, "/proc/%d/fd/%d", getpid(), findings), true);
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+        sigaction(forwarded[i],
+                  &(struct sigaction){.sa_sigaction = forward, .sa_flags = SA_SIGINFO | SA_RESTART},
+                  NULL);
+    pid_t started;
+    int error = findings < 0 ? errno : posix_spawnp(&started, words[0], NULL, NULL, words, environ);
+    if (error)
+        return error;
+    child = started;
+    waitpid(started, &status, 0);
+    if (WIFSIGNALED(status)) {
+        signal(WTERMSIG(status), SIG_DFL);
+        raise(WTERMSIG(status));
+    }
+    exit(WEXITSTATUS(status)                ? WEXITSTATUS(status)
+         : lseek(findings, 0, SEEK_END) > 0 ? STATUS_FAULT
+                                            : STATUS_DONE);
+}
+
+/* Mistakes in the options should show before the program starts. */
+static enum device_status try_device(struct arena *arena, const struct device_options *options)
+{
+    struct device_report report = {arena};
+    struct device *device;
+    enum device_status status = device_open(options, &device, &report);
+    if (status)
+        cli_print_report(&report);
+    device_close(device);
+    return status;
+}
+
+static void pass_on(const char *variable, const char *value)
+{
+    if (value)
+        setenv(variable, value, true);
+}
+
+static enum exit_status exec(struct invocation *invocation)
+{
+    char *kind = NULL, *arch = NULL, *checks = NULL, *variant = NULL;
+    int skips_cache = 0;
+    cli_parse(
+        invocation,
+        (struct poptOption[]){
+            {"device", 0, POPT_ARG_STRING, &kind, 0, "auto (default), gpu, emulator or interpreter",
+             "DEVICE"},
+            {"arch", 0, POPT_ARG_STRING, &arch, 0,
+             "the kind of GPU (on the emulator, " DEVICE_DEFAULT_ARCH " by default)", "GFX"},
+            {"check", 0, POPT_ARG_STRING, &checks, 0,
+             "run kernels on the interpreter, with these checkers, as in 'run'", "CHECK,..."},
+            {"ptx-variant", 0, POPT_ARG_STRING, &variant, 0,
+             "the newest PTX to take (default: compute_89)", "compute_NN"},
+            {"no-cache", 0, POPT_ARG_NONE, &skips_cache, 0, "translate anew, and keep nothing"},
+            POPT_TABLEEND,
+        });
+    struct device_options options = {
+        .arch = arch, .checks = checks, .kind = launch_parse_device(invocation, kind)};
+    if (!invocation->operands.count)
+        cli_usage_error(invocation, "there is no program to run");
+    enum device_status status = try_device(invocation->arena, &options);
+    char *const *words = (char *const *)invocation->operands.items;
+    if (status || !redirect_libraries(invocation->arena, words[0]))
+        return status ? launch_exit_status(status) : STATUS_BAD_INPUT;
+
+    pass_on(SETTING_DEVICE, kind);
+    pass_on(SETTING_ARCH, arch);
+    pass_on(SETTING_CHECKS, checks);
+    pass_on(SETTING_VARIANT, variant);
+    pass_on(SETTING_NO_CACHE, skips_cache ? "1" : NULL);
+    int error = checks                    ? run_checked(invocation->arena, words)
+                : execvp(words[0], words) ? errno
+                                          : 0;
+    cli_error("cannot run '%s': %s", words[0], strerror(error));
+    return STATUS_BAD_INPUT;
+}
+
+const struct command exec_command = {
+    .name = "exec",
+    .synopsis = "[OPTION...] PROGRAM [ARGUMENT...]",
+    .summary = "Run a CUDA program with ptx2gfx's runtime in place of NVIDIA's",
+    .details = "The program must link the runtime as a shared library: nvcc -cudart shared.",
+    .options_end_at_first_operand = true,
+    .run = exec,
+};

@@ -1,0 +1,46 @@
+"""Whole programs under `exec`."""
+
+import os
+import shutil
+import signal
+import unittest
+from pathlib import Path
+
+import harness
+from lib import ROOT
+
+LIBRARIES = Path(harness.TOOL).parent / "cuda-runtime"
+
+
+class Exec(harness.TestCase):
+    def exec(self, *words, **options):
+        return self.tool("exec", *words, env={**os.environ, "PTX2GFX_CACHE_DIR": str(self.folder / "cache")}, **options)
+
+    def test_arguments_status_and_signals_pass(self):
+        for options in ([], ["--check", "all"]):
+            self.assertEqual(
+                self.exec(*options, "sh", "-c", 'echo "$1"; exit 7', "-", "--help", status=7).stdout, "--help\n"
+            )
+            self.exec(*options, "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
+            self.assertIn("cannot run 'absent'", self.exec(*options, "absent", status=1).stderr)
+
+    def test_missing_function_names_itself_once(self):
+        source = "int cudaGraphCreate(); int main() { return cudaGraphCreate() + cudaGraphCreate() != 2 * 801; }"
+        self.command("cc", self.write("main.c", source), f"-L{LIBRARIES}", "-lcudart", "-Wl,-z,now")
+        self.assertEqual(self.exec("./a.out").stderr, "ptx2gfx: warning: cudaGraphCreate is not supported\n")
+
+    def test_static_runtime_gets_the_flag(self):
+        main = self.write("main.c", "int main() {}")
+        self.command(
+            "cc", "-no-pie", main, harness.CORPUS / "containers/saxpy.o", "-Wl,--unresolved-symbols=ignore-all"
+        )
+        self.assertIn("-cudart shared", self.exec("./a.out", status=1).stderr)
+
+    @unittest.skipUnless(shutil.which("nvcc"), "nvcc is not installed")
+    def test_program_from_nvcc(self):
+        sources = [ROOT / "tests/cuda-runtime/program.cu", harness.CORPUS / "containers/callee.cu"]
+        self.command("nvcc", "-rdc=true", "-cudart", "shared", "-lineinfo", *sources, "-lcublas")
+        for options in (["--arch", "gfx1100"], ["--arch", "gfx942"], ["--check", "all"]):
+            self.assertEqual(self.exec(*options, "./a.out").stdout, "")
+        self.assertTrue(any((self.folder / "cache").iterdir()))
+        self.assertRegex(self.exec("--check", "all", "./a.out", "race", status=3).stderr, r"(?s)race.*program\.cu:\d+")
