@@ -204,6 +204,27 @@ static cuda_error get_function_attribute(int *value, int attribute, const void *
                                                   : CUDA_INVALID_VALUE;
 }
 
+/* The largest block among those that keep the most threads resident. */
+static cuda_error suggest_block(int *grid, int *block, const void *function,
+                                size_t (*shared_size_for)(int), size_t shared_size, int limit)
+{
+    struct function_attributes attributes;
+    CUDA_TRY(grid && block ? cudaFuncGetAttributes(&attributes, function) : CUDA_INVALID_VALUE);
+    int most_blocks = 0;
+    *block = 0;
+    for (int size = limit > 0 && limit < attributes.max_block_size ? limit
+                                                                   : attributes.max_block_size,
+             blocks;
+         size > 0; size = (size - 1) / 32 * 32) {
+        CUDA_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &blocks, function, size, shared_size_for ? shared_size_for(size) : shared_size));
+        if (blocks * size > most_blocks * *block)
+            most_blocks = blocks, *block = size;
+    }
+    *grid = most_blocks * (int)runtime_device()->limits.compute_units;
+    return CUDA_SUCCESS;
+}
+
 /* `extra` may give the arguments as one block: pairs of a key and a value, up to NULL. */
 static cuda_error launch_kernel(const struct launch_configuration *configuration,
                                 const void *handle, void **arguments, void **extra)

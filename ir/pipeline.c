@@ -107,9 +107,10 @@ static void check_limits(struct pipeline *p)
 static void fit_to_target(struct pipeline *p)
 {
     run(p, ir_return_exits);
-    if (run(p, ir_expand_barriers))
+    bool changed = run(p, ir_make_reducible);
+    if (run(p, ir_expand_barriers) || changed)
         clean_up(p);
-    bool changed = run(p, ir_use_matrix_unit);
+    changed = run(p, ir_use_matrix_unit);
     if (changed)
         run(p, ir_remove_dead_code);
     changed |= run(p, ir_expand_matrices);

@@ -14,21 +14,22 @@ from pathlib import Path
 from lib import cases, launch, nvidia
 from lib.generator import Generator, Node
 
-gpu = functools.cache(nvidia.Gpu)
-
 
 def run(options: argparse.Namespace, kernel: launch.Launch, way: str) -> launch.Outcome:
     if way == "nvidia":
-        return gpu().run(kernel)
+        return nvidia.run_apart(kernel, options.seconds)
     device, *words = way.split()
     return launch.run(
-        options.tool, kernel, [*launch.device_options(device), "--exact-ftz", "--verify", *words], seconds=30
+        options.tool,
+        kernel,
+        [*launch.device_options(device), "--exact-ftz", "--verify", *words],
+        seconds=options.seconds,
     )
 
 
 def disagrees(options: argparse.Namespace, kernel: launch.Launch, way: str, expected: launch.Outcome) -> str:
     outcome = run(options, kernel, way)
-    return expected.failure or outcome.failure or "a different result" * (outcome.buffers != expected.buffers)
+    return outcome.failure or "a different result" * (not expected.failure and outcome.buffers != expected.buffers)
 
 
 def shrink(node: Node, still_fails: Callable[[], bool]) -> None:
@@ -44,6 +45,8 @@ def try_seed(options: argparse.Namespace, seed: int) -> str:
     generator = Generator(seed)
     reference, *others = options.ways.split(",")
     expected = run(options, generator.launch(), reference)
+    if expected.failure:
+        return f"seed {seed} has no reference: {expected.failure[:300]}"
     for way in others:
         if not (failure := disagrees(options, generator.launch(), way, expected)):
             continue
@@ -66,6 +69,7 @@ def main() -> int:
     parser.add_argument("--tool", default="build/ptx2gfx")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=30, help="for one run")
     parser.add_argument(
         "--ways",
         default="interpreter -O0,interpreter,gfx1100,gfx942",

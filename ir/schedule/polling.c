@@ -1,4 +1,5 @@
-/* A loop polls if what another thread writes may decide when it ends. */
+/* A loop polls if what another thread writes may decide when it ends. Every cycle is a loop by
+ * now: see ir_make_reducible. */
 #include "ir/schedule/need.h"
 
 static struct ir_value *without_casts(struct ir_value *value)
@@ -132,8 +133,7 @@ static void note(struct ir_need *need, const struct ir_value *cause, const struc
 void ir_find_polling(struct arena *arena, struct ir_function *fn, unsigned wave_size,
                      struct ir_need *need)
 {
-    ir_value_list accesses = ir_collect(arena, fn, may_hear_others);
-    if (!accesses.count)
+    if (!ir_collect(arena, fn, may_hear_others).count)
         return;
     struct ir_dominators dom = ir_find_dominators(arena, fn);
     struct ir_loops loops = ir_find_loops(arena, fn, &dom);
@@ -145,14 +145,5 @@ void ir_find_polling(struct arena *arena, struct ir_function *fn, unsigned wave_
             bitset_add(need->polling_headers, (*loop)->header->id);
         else if (poll)
             note(need, poll, (*loop)->header);
-    }
-    /* A cycle with several entries is no loop, so any of them may poll. */
-    IR_EACH_BLOCK (block, fn) {
-        for (unsigned i = 0; loops.is_irreducible && i < block->successor_count; i++) {
-            const struct ir_block *next = block->successors[i];
-            if (dom.position[next->id] <= dom.position[block->id] &&
-                !ir_dominates(&dom, next, block))
-                note(need, accesses.items[0], next);
-        }
     }
 }

@@ -203,7 +203,7 @@ class Generator:
     def call(self, _: Place) -> Node:
         return Node(
             self.spell(
-                "and.b32 t, r, (0|1|3); call (R, D), helper, (t, r, d, f, own_local, own_shared, own_global, common);"
+                "and.b32 t, r, (0|1|3); call (D), helper, (t, r, d, f, own_local, own_shared, own_global, common);"
             )
         )
 
@@ -281,11 +281,11 @@ class Generator:
 .target sm_90
 .address_size 64
 .const .align 8 .b8 table[{OWN_BYTES}] = {{{", ".join(map(str, self.data[:OWN_BYTES]))}}};
-.func (.reg .b32 x, .reg .b64 y) helper(.reg .b32 depth, .reg .b32 u, .reg .b64 v, .reg .f32 w, .reg .b64 l, .reg .b64 s, .reg .b64 o, .reg .b64 c)
+.func (.reg .b64 y) helper(.reg .b32 depth, .reg .b32 u, .reg .b64 v, .reg .f32 w, .reg .b64 l, .reg .b64 s, .reg .b64 o, .reg .b64 c)
 {{
 {DECLARATIONS}mov.b32 r0, u; mov.b64 d0, v; mov.f32 f0, w; mov.b64 own_local, l; mov.b64 own_shared, s; mov.b64 own_global, o; mov.b64 common, c;
-{spread}{self.function}{"setp.ne.u32 q, depth, 0; sub.u32 t, depth, 1; @q call (r2, d1), helper, (t, r1, d1, f1, l, s, o, c);" * (self.data[0] < 80)}
-xor.b32 x, r1, r2; add.u64 y, d0, d1;
+{spread}{self.function}{"setp.ne.u32 q, depth, 0; sub.u32 t, depth, 1; @q call (d1), helper, (t, r1, d1, f1, l, s, o, c);" * (self.data[0] < 80)}
+xor.b64 y, d0, d1; mad.wide.u32 y, r1, r2, y;
 ret;
 }}
 .visible .entry test(.param .u64 own, .param .u64 out, .param .u64 together)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import functools
+import multiprocessing
+import multiprocessing.pool
 import struct
 from typing import Any
 
@@ -77,3 +80,25 @@ class Gpu:
             outcome.buffers[name] = host.raw
         self.call("cuModuleUnload", module)
         return outcome
+
+
+_gpu = functools.cache(Gpu)
+
+
+def _run_here(launch: Launch) -> Outcome:
+    return _gpu().run(launch)
+
+
+@functools.cache
+def _helper() -> multiprocessing.pool.Pool:
+    return multiprocessing.get_context("spawn").Pool(1)
+
+
+def run_apart(launch: Launch, seconds: float) -> Outcome:
+    """In another process, since NVIDIA's compiler crashes on some valid PTX."""
+    try:
+        return _helper().apply_async(_run_here, [launch]).get(seconds)
+    except (RuntimeError, multiprocessing.TimeoutError) as error:
+        _helper().terminate()
+        _helper.cache_clear()
+        return Outcome(f"NVIDIA's driver failed: {error!r}")
