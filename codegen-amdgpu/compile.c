@@ -1,6 +1,7 @@
 /* Builds an LLVM module and runs LLVM's code generator on it. The IR is optimised already, so
  * LLVM's own middle end, which would take longer than all the rest, is left out. */
 #include "codegen-amdgpu/emit.h"
+#include "codegen-amdgpu/repair_or.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Support.h>
@@ -28,6 +29,7 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
     LLVMInitializeAMDGPUAsmParser();
+    repair_folding_of_or();
     VEC(const char *) arguments = {0};
     VEC_PUSH(arena, &arguments, "ptx2gfx");
     /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */

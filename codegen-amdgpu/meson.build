@@ -12,6 +12,7 @@ codegen_sources = files(
   'matrix.c',
   'memory.c',
   'metadata.c',
+  'repair_or.cpp',
   'special.c',
   'target.c',
   'variables.c',
