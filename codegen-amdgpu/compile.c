@@ -1,8 +1,9 @@
 /* Builds an LLVM module and runs LLVM's code generator on it. The IR is optimised already, so
  * LLVM's own middle end, which would take longer than all the rest, is left out. */
 #include "codegen-amdgpu/emit.h"
-#include "codegen-amdgpu/repair_or.h"
+#include "codegen-amdgpu/repairs/repairs.h"
 
+#include <errno.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
@@ -29,7 +30,7 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
     LLVMInitializeAMDGPUAsmParser();
-    repair_folding_of_or();
+    repair_machine_passes();
     VEC(const char *) arguments = {0};
     VEC_PUSH(arena, &arguments, "ptx2gfx");
     /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
@@ -61,8 +62,11 @@ static LLVMTargetMachineRef new_machine(const struct codegen_options *options)
     LLVMCodeGenOptLevel level = options->level < 2    ? LLVMCodeGenLevelLess
                                 : options->level == 2 ? LLVMCodeGenLevelDefault
                                                       : LLVMCodeGenLevelAggressive;
+    /* LLVM works out wrong truth tables for v_bitop3. */
+    const char *features =
+        amdgpu_target_of(options->target)->features & HAS_BITOP3 ? "-bitop3-insts" : "";
     LLVMTargetMachineRef machine = LLVMCreateTargetMachine(
-        target, triple, options->target->name, "", level, LLVMRelocPIC, LLVMCodeModelDefault);
+        target, triple, options->target->name, features, level, LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMSetTargetMachineAsmVerbosity(machine, options->output == CODEGEN_ASSEMBLY);
     return machine;
 }
@@ -143,6 +147,8 @@ bool codegen_compile(const struct ir_module *module, const struct codegen_option
     e.builder = LLVMCreateBuilderInContext(e.context);
     LLVMTargetMachineRef machine = new_machine(options);
 
+    if (!repair_combines(machine))
+        diag_error(diags, NO_LOC, "cannot prepare LLVM: %s", strerror(errno));
     build_module(&e, machine);
     if (options->level >= 2 && target_has(&e, HAS_PACKED_F32))
         pair_floats(&e, machine);

@@ -74,6 +74,12 @@ LLVMAttributeRef emit_attribute(const struct emitter *e, const char *name, uint6
                                    value);
 }
 
+/* Outside pixel shaders this intrinsic is a copy. llvm.arithmetic.fence fails on uniform values. */
+LLVMValueRef emit_opaque(struct emitter *e, LLVMValueRef value)
+{
+    return emit_intrinsic(e, "llvm.amdgcn.softwqm", LLVMTypeOf(value), ARGS(value));
+}
+
 LLVMValueRef emit_asm(struct emitter *e, enum asm_kind kind, const char *text,
                       const char *constraints, LLVMTypeRef result, struct arguments arguments)
 {

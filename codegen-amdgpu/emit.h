@@ -131,6 +131,9 @@ struct arguments {
 LLVMValueRef emit_intrinsic(struct emitter *e, const char *name, LLVMTypeRef result,
                             struct arguments arguments);
 
+/* The same value, of 32 or 64 bits, about which LLVM knows nothing but whether it is uniform. */
+LLVMValueRef emit_opaque(struct emitter *e, LLVMValueRef value);
+
 enum asm_kind {
     ASM_PURE,   /* may be merged, moved and dropped */
     ASM_EFFECT, /* stays in place; add ~{memory} to the constraints to order accesses too */

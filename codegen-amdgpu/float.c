@@ -122,17 +122,21 @@ static LLVMValueRef convert(struct emitter *e, const struct ir_value *inst, LLVM
     /* Otherwise LLVM fuses a product into the conversion, which loses a rounding and the sign of
      * zero. */
     if (inst->type == IR_F16)
-        x = emit_intrinsic(e, "llvm.arithmetic.fence", LLVMTypeOf(x), ARGS(x));
+        x = emit_opaque(e, x);
     return LLVMBuildFPCast(e->builder, x, emit_type(e, inst->type), "");
 }
 
-/* LLVM drops an added zero before a clamp, though it turns -0 into +0. */
-static LLVMValueRef add(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
+/* LLVM drops an added zero before a clamp, and takes 0 - x for -x: both give -0 for +0. */
+static LLVMValueRef term(struct emitter *e, LLVMValueRef x)
 {
-    LLVMValueRef sum = LLVMBuildFAdd(e->builder, x[0], x[1], "");
-    return ir_is_const_of(ir_operand(inst, 1), 0)
-               ? emit_intrinsic(e, "llvm.arithmetic.fence", LLVMTypeOf(sum), ARGS(sum))
-               : sum;
+    LLVMTypeRef type = LLVMTypeOf(x);
+    if (!LLVMIsNull(x))
+        return x;
+    if (type != emit_type(e, IR_F16))
+        return emit_opaque(e, x);
+    LLVMValueRef zero = emit_opaque(e, emit_i32(e, 0));
+    return LLVMBuildBitCast(e->builder, LLVMBuildTrunc(e->builder, zero, emit_type(e, IR_I16), ""),
+                            type, "");
 }
 
 static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
@@ -153,13 +157,13 @@ static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVM
     if (inst->op != IR_FROUND && inst->attr.rounding != IR_NEAREST)
         return directed(e, inst, x);
     switch (inst->op) {
-    case IR_FADD: return add(e, inst, x);
-    case IR_FSUB: return LLVMBuildFSub(e->builder, x[0], x[1], "");
+    case IR_FADD: x[0] = term(e, x[0]); return LLVMBuildFAdd(e->builder, x[0], term(e, x[1]), "");
+    case IR_FSUB: return LLVMBuildFSub(e->builder, term(e, x[0]), x[1], "");
     case IR_FMUL: return LLVMBuildFMul(e->builder, x[0], x[1], "");
     case IR_FDIV: return LLVMBuildFDiv(e->builder, x[0], x[1], "");
     case IR_FCMP: return LLVMBuildFCmp(e->builder, predicates[inst->attr.kind], x[0], x[1], "");
     case IR_FCONVERT: return convert(e, inst, x[0]);
-    case IR_FMA: return emit_intrinsic(e, "llvm.fma", type, all);
+    case IR_FMA: x[2] = term(e, x[2]); return emit_intrinsic(e, "llvm.fma", type, all);
     case IR_FSQRT: return emit_intrinsic(e, "llvm.sqrt", type, all);
     case IR_FMIN: return emit_intrinsic(e, "llvm.minimumnum", type, all);
     case IR_FMAX: return emit_intrinsic(e, "llvm.maximumnum", type, all);

@@ -14,10 +14,38 @@ static const LLVMOpcode opcodes[IR_OP_COUNT] = {
 
 LLVMValueRef emit_binary(struct emitter *e, const struct ir_value *inst)
 {
-    if (ir_is(inst, OP_COSTLY) && ir_is_const_of(ir_operand(inst, 1), 0))
-        return LLVMConstAllOnes(emit_type(e, inst->type));
-    return LLVMBuildBinOp(e->builder, opcodes[inst->op], emit_operand(e, inst, 0),
-                          emit_operand(e, inst, 1), "");
+    LLVMValueRef x[2];
+    for (unsigned i = 0; i < 2; i++) {
+        const struct ir_value *operand = ir_operand(inst, i);
+        x[i] = emit_value(e, operand);
+        /* LLVM takes a thread's index under any mask of high bits for uniform. */
+        if (inst->op == IR_AND && operand->op == IR_SPECIAL && operand->attr.kind == IR_THREAD_ID &&
+            !ir_is_const(ir_operand(inst, !i)))
+            x[i] = emit_opaque(e, x[i]);
+    }
+    return LLVMBuildBinOp(e->builder, opcodes[inst->op], x[0], x[1], "");
+}
+
+/* LLVM divides in a narrower type, or in f32, where it knows enough of the operands. It does so up
+ * to 24 bits, but the f32 quotient is exact only up to 22, and the narrower type may overflow. */
+LLVMValueRef emit_division(struct emitter *e, const struct ir_value *inst)
+{
+    const struct ir_value *divisor = ir_operand(inst, 1);
+    LLVMTypeRef type = emit_type(e, inst->type);
+    if (ir_is_const_of(divisor, 0))
+        return LLVMConstAllOnes(type);
+    LLVMValueRef x = emit_operand(e, inst, 0), y = emit_value(e, divisor);
+    uint64_t largest = ir_known_bits(ir_operand(inst, 0)).largest | ir_known_bits(divisor).largest;
+    bool is_unsigned = inst->op == IR_UDIV || inst->op == IR_UREM;
+    if (inst->type == IR_I64 && is_unsigned && largest <= UINT32_MAX) {
+        x = LLVMBuildTrunc(e->builder, x, emit_type(e, IR_I32), "");
+        y = LLVMBuildTrunc(e->builder, y, emit_type(e, IR_I32), "");
+    }
+    bool is_multiplication = ir_is_const(divisor) && LLVMTypeOf(x) != emit_type(e, IR_I64);
+    if (largest >> 22 && !is_multiplication)
+        x = emit_opaque(e, x);
+    return LLVMBuildZExtOrBitCast(
+        e->builder, LLVMBuildBinOp(e->builder, opcodes[inst->op], x, y, ""), type, "");
 }
 
 LLVMValueRef emit_shift(struct emitter *e, const struct ir_value *inst)

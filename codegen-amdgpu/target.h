@@ -10,6 +10,7 @@ enum amdgpu_feature {
     HAS_MIXED_DOT = 1 << 2,        /* v_dot4_i32_iu8 */
     HAS_PACKED_F32 = 1 << 3,       /* v_pk_fma_f32 */
     HAS_TRANS_USE_HAZARD = 1 << 4, /* a transcendental's result needs s_waitcnt_depctr */
+    HAS_BITOP3 = 1 << 5,           /* v_bitop3_b32 */
 };
 
 struct amdgpu_target {

@@ -16,9 +16,9 @@ from lib.generator import Generator, Node
 
 
 def run(options: argparse.Namespace, kernel: launch.Launch, way: str) -> launch.Outcome:
-    if way == "nvidia":
-        return nvidia.run_apart(kernel, options.seconds)
     device, *words = way.split()
+    if device == "nvidia":
+        return nvidia.run_apart(kernel, int(words[0].removeprefix("-O")) if words else 4, options.seconds)
     return launch.run(
         options.tool,
         kernel,
@@ -73,7 +73,7 @@ def main() -> int:
     parser.add_argument(
         "--ways",
         default="interpreter -O0,interpreter,gfx1100,gfx942",
-        help="devices, each with any options; the first is the reference, and may be 'nvidia'",
+        help="devices, each with any options; the first is the reference, and may be 'nvidia' or 'nvidia -O0'",
     )
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="shrink failures, and write them here as cases for the corpus"

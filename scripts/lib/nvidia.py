@@ -24,6 +24,7 @@ FIELD_CODES = {
     "f64": "d",
     "ptr": "Q",
 }
+JIT_OPTIMIZATION_LEVEL = 7
 MAX_DYNAMIC_SHARED_SIZE = 8
 
 
@@ -48,9 +49,17 @@ class Gpu:
         if status := getattr(self.driver, name)(*arguments):
             raise RuntimeError(f"{name} gave error {status}")
 
-    def run(self, launch: Launch) -> Outcome:
+    def run(self, launch: Launch, level: int = 4) -> Outcome:
         module, kernel = ctypes.c_void_p(), ctypes.c_void_p()
-        self.call("cuModuleLoadData", ctypes.byref(module), launch.ptx.encode())
+        option, value = ctypes.c_int(JIT_OPTIMIZATION_LEVEL), ctypes.c_void_p(level)
+        self.call(
+            "cuModuleLoadDataEx",
+            ctypes.byref(module),
+            launch.ptx.encode(),
+            1,
+            ctypes.byref(option),
+            ctypes.byref(value),
+        )
         self.call("cuModuleGetFunction", ctypes.byref(kernel), module, launch.kernel.encode())
         self.call("cuFuncSetAttribute", kernel, MAX_DYNAMIC_SHARED_SIZE, launch.shared)
         memory = {name: ctypes.c_uint64() for name in launch.buffers}
@@ -85,8 +94,8 @@ class Gpu:
 _gpu = functools.cache(Gpu)
 
 
-def _run_here(launch: Launch) -> Outcome:
-    return _gpu().run(launch)
+def _run_here(launch: Launch, level: int) -> Outcome:
+    return _gpu().run(launch, level)
 
 
 @functools.cache
@@ -94,10 +103,10 @@ def _helper() -> multiprocessing.pool.Pool:
     return multiprocessing.get_context("spawn").Pool(1)
 
 
-def run_apart(launch: Launch, seconds: float) -> Outcome:
+def run_apart(launch: Launch, level: int, seconds: float) -> Outcome:
     """In another process, since NVIDIA's compiler crashes on some valid PTX."""
     try:
-        return _helper().apply_async(_run_here, [launch]).get(seconds)
+        return _helper().apply_async(_run_here, [launch, level]).get(seconds)
     except (RuntimeError, multiprocessing.TimeoutError) as error:
         _helper().terminate()
         _helper.cache_clear()

@@ -1,35 +1,149 @@
-"""Kernels that LLVM 22 miscompiles when it is left to itself. The results follow from the PTX."""
+"""Kernels that LLVM 22 miscompiles when it is left to itself. The results follow from the PTX ISA."""
+
+import random
+import struct
 
 import harness
+from lib import launch
+from lib.statements import EDGE_WORDS
 
-OR_WITH_ONES_FROM_ANOTHER_BLOCK = """
-ld.param.u64 %rd0, [out]; mov.u32 %r0, %tid.x; mad.wide.u32 %rd0, %r0, 8, %rd0;
-mov.b64 %rd1, {%r0, -1}; ld.global.u64 %rd2, [%rd0];
-again:
-or.b64 %rd2, %rd2, %rd1; st.volatile.global.u64 [%rd0], %rd2;
-ld.volatile.global.u64 %rd2, [%rd0]; add.u32 %r0, %r0, -1; setp.ge.s32 %p0, %r0, 0; @%p0 bra again;
+WORD = 2**32 - 1
+THREE_AND_A_QUARTER = 0x40500000
+
+
+def signed(number, bits):
+    return (number + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
+
+
+def quotient(x, y):
+    return abs(x) // abs(y) * (-1 if (x < 0) != (y < 0) else 1)
+
+
+def fold(number):
+    return number ^ number >> 32
+
+
+def float_bits(number):
+    return struct.unpack("I", struct.pack("f", number))[0]
+
+
+# Each computes r from a, b and c.
+FORMULAS = {
+    "or with ones from another block": (
+        "mov.b64 x, {a, -1}; mov.b64 y, {b, c}; and.b32 t, a, 3;"
+        "L: or.b64 y, y, x; mov.b64 {u, r}, y; st.volatile.u32 [o], u; ld.volatile.u32 u, [o]; mov.b64 y, {r, u};"
+        "sub.u32 t, t, 1; setp.ge.s32 p, t, 0; @p bra L;",
+        lambda a, b, c: WORD,
+    ),
+    "or with a test that always holds": (
+        "setp.eq.u32 p, a, 0; and.b32 t, b, 3; setp.eq.u32 s, c, 1;"
+        "L: @s bra E; setp.ge.or.s32 p, c, -2147483648, p; sub.u32 t, t, 1; setp.ge.s32 q, t, 0; @q bra L;"
+        "E: selp.u32 r, 7, 3, p;",
+        lambda a, b, c: 7 if c != 1 or a == 0 else 3,
+    ),
+    "signed 16-bit shift, widened": (
+        "cvt.u16.u32 h, a; shr.s16 h, h, 8; cvt.u32.u16 t, h; xor.b32 r, a, t;",
+        lambda a, b, c: a ^ (signed(a, 16) >> 8 & 0xFFFF),
+    ),
+    "remainder of 24 bits": (
+        "and.b32 t, a, 0xffffff; or.b32 u, t, 1; rem.u32 r, t, u;",
+        lambda a, b, c: (a & 0xFFFFFF) % (a & 0xFFFFFF | 1),
+    ),
+    "quotient of 24 bits": (
+        "and.b32 t, a, 0xffffff; and.b32 u, b, 0xff; or.b32 u, u, 1; div.u32 r, t, u;",
+        lambda a, b, c: (a & 0xFFFFFF) // (b & 0xFF | 1),
+    ),
+    "wide quotient that overflows 32 bits": (
+        "cvt.s64.s32 x, a; or.b32 u, b, 1; cvt.s64.s32 y, u; div.s64 x, x, y; mov.b64 {t, r}, x;",
+        lambda a, b, c: quotient(signed(a, 32), signed(b | 1, 32)) >> 32,
+    ),
+    "wide quotient that overflows 24 bits": (
+        "bfe.s32 t, a, 0, 24; cvt.s64.s32 x, t; bfe.s32 u, b, 0, 24; or.b32 u, u, 1; cvt.s64.s32 y, u;"
+        "div.s64 x, x, y; mov.b64 {r, t}, x;",
+        lambda a, b, c: quotient(signed(a, 24), signed(b | 1, 24)),
+    ),
+    "logic with shared terms": (
+        "and.b32 t, a, b; or.b32 u, a, c; and.b32 v, t, u; or.b32 u, t, u; xor.b32 r, u, v;",
+        lambda a, b, c: (a & b) ^ (a | c),
+    ),
+    "sign byte of a shift, packed": (
+        "shr.s32 t, a, 8; shr.u32 u, t, 16; and.b32 u, u, 255; and.b32 v, a, 0xff00; or.b32 u, u, v;"
+        "shr.u32 v, t, 24; shl.b32 v, v, 16; or.b32 u, u, v; and.b32 v, a, 0xff000000; or.b32 r, u, v;",
+        lambda a, b, c: a >> 24 | a & 0xFF00FF00 | 0xFF0000 * (a >> 31),
+    ),
+    "sum that is no dot product": (
+        "and.b32 t, a, 255; mul.lo.u32 u, t, t; and.b32 v, u, 1; add.u32 r, u, v;",
+        lambda a, b, c: (a & 255) ** 2 + (a & 1),
+    ),
+    "wide product of masked factors": (
+        "and.b32 t, a, 0xffffff; and.b32 u, b, 0xffff; mul.wide.u32 x, t, u; shl.b64 y, x, 32;"
+        "or.b64 y, y, 65535; add.u64 y, y, x; mov.b64 {t, u}, y; xor.b32 r, t, u;",
+        lambda a, b, c: fold((a & 0xFFFFFF) * (b & 0xFFFF) * (2**32 + 1) + 65535),
+    ),
+    "selection on a test that NaN fails": (
+        "mov.b32 f, a; setp.ne.f32 p, f, 3.25; cvt.rn.f32.u8 g, b; selp.f32 g, g, 3.25, p; mov.b32 r, g;",
+        lambda a, b, c: THREE_AND_A_QUARTER if a & 0x7FFFFFFF > 0x7F800000 else float_bits(b & 255),
+    ),
+    "zero less zero": (
+        "cvt.rn.f32.u8 f, a; sub.rn.f32 f, 0.0, f; cvt.rn.f32.u8 g, b; mul.rn.f32 f, f, g; mov.b32 r, f;",
+        lambda a, b, c: float_bits((0.0 - (a & 255)) * (b & 255)),
+    ),
+    "carry out of a sum of a sum": (
+        "add.u32 t, a, b; add.cc.u32 u, c, c; addc.cc.u32 t, t, 0; addc.u32 r, t, t;",
+        lambda a, b, c: 2 * (a + b + (c >> 31)) + (((a + b & WORD) + (c >> 31)) >> 32),
+    ),
+    "thread index under a mask that varies": (
+        "mov.u32 t, %tid.x; shl.b32 u, a, 6; and.b32 t, t, u; setp.eq.u32 p, t, 0; mov.u32 r, 1; @p bra L;"
+        "st.volatile.u32 [o], t; mul.lo.u32 r, t, 3; L:",
+        lambda a, b, c, thread: 3 * (thread & a << 6) or 1,
+    ),
+    "conversion to half of a uniform value": (
+        "mov.u32 t, %nctaid.y; cvt.rn.f32.u32 f, t; cvt.rn.f16.f32 h, f; cvt.u32.u16 r, h;",
+        lambda a, b, c: 0x3C00,
+    ),
+}
+FRAME = (
+    harness.HEAD
+    + """.visible .entry test(.param .u64 data) .reqntid 256
+{
+.reg .b32 a, b, c, r, t, u, v; .reg .b64 x, y, o; .reg .b16 h; .reg .f32 f, g; .reg .pred p, q, s;
+mov.u32 t, %ctaid.x; mov.u32 u, %tid.x; mad.lo.u32 t, t, 256, u;
+ld.param.u64 o, [data]; mad.wide.u32 o, t, 16, o; ld.global.v4.u32 {a, b, c, v}, [o];
+FORMULA
+st.global.u32 [o], r;
+}
 """
-OR_WITH_A_TEST_THAT_ALWAYS_HOLDS = """
-ld.param.u64 %rd0, [out]; mov.u32 %r0, %tid.x; mad.wide.u32 %rd0, %r0, 8, %rd0;
-ld.global.u32 %r1, [%rd0]; setp.ne.u32 %p1, %r1, 0; setp.ne.u32 %p2, %r0, 1;
-again:
-@!%p2 bra done;
-setp.ge.or.s32 %p1, %r1, -2147483648, %p1; add.u32 %r0, %r0, -1; setp.ge.s32 %p0, %r0, 0; @%p0 bra again;
-done:
-selp.u64 %rd1, 7, 3, %p1; st.global.u64 [%rd0], %rd1;
-"""
+)
+
+
+def rows():
+    chance = random.Random(1)
+    edges = [*EDGE_WORDS, 0x800000, 0x7FC00000]
+    return [
+        [chance.choice([chance.choice(edges), chance.getrandbits(32), chance.getrandbits(24)]) for _ in range(4)]
+        for _ in range(8192)
+    ]
+
+
+ROWS = rows()
+
+
+def check(job):
+    name, device = job
+    formula, rule = FORMULAS[name]
+    data = b"".join(struct.pack("4I", *row) for row in ROWS)
+    ptx = FRAME.replace("FORMULA", formula)
+    kernel = launch.Launch(ptx, "test", [len(ROWS) // 256], [256], {"data": data}, ["ptr:data"])
+    outcome = launch.run(harness.TOOL, kernel, launch.device_options(device))
+    if outcome.failure:
+        return [f"{name} on {device}: {outcome.failure}"]
+    for index, (row, got) in enumerate(zip(ROWS, memoryview(outcome.buffers["data"]).cast("I")[::4])):
+        if got != rule(*[*row[:3], index % 256][: rule.__code__.co_argcount]) & WORD:
+            return [f"{name} on {device}: {got:#x} from {row[:3]}"]
+    return []
 
 
 class LlvmFaults(harness.TestCase):
-    def expect(self, body, result):
-        self.write("k.ptx", harness.HEAD + harness.kernel(body))
-        launch = "--grid 1 --block 3 --buffer out=s64:3 --arg ptr:out --print out".split()
-        for arch in ("gfx1100", "gfx942"):
-            printed = self.tool("run", "k.ptx", "--device", "emulator", "--arch", arch, *launch).stdout
-            self.assertEqual(printed, "out[0]: " + " ".join(map(str, result)) + "\n", arch)
-
-    def test_or_with_ones_from_another_block(self):
-        self.expect(OR_WITH_ONES_FROM_ANOTHER_BLOCK, [-(2**32) + thread for thread in range(3)])
-
-    def test_or_with_a_test_that_always_holds(self):
-        self.expect(OR_WITH_A_TEST_THAT_ALWAYS_HOLDS, [7, 3, 7])
+    def test_formulas(self):
+        jobs = [(name, device) for name in FORMULAS for device in harness.DEVICES]
+        self.assertEqual(harness.failures_of(check, jobs), [])

@@ -1,0 +1,125 @@
+/* Stands between LLVM's DAG combiner and the target's PerformDAGCombine. Leaving a node as it is
+ * is always right. */
+#include "codegen-amdgpu/repairs/repairs.h"
+
+#include <llvm/CodeGen/TargetLowering.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace
+{
+
+using Combine = SDValue (*)(const TargetLowering *, SDNode *, TargetLowering::DAGCombinerInfo &);
+Combine target_combine;
+
+bool is_intrinsic(const SDNode *node, Intrinsic::ID first, Intrinsic::ID second)
+{
+    return node->getOpcode() == ISD::INTRINSIC_WO_CHAIN &&
+           is_contained({first, second}, node->getConstantOperandVal(0));
+}
+
+/* Whether a signed shift is among the nodes through which the target traces a byte. */
+bool has_signed_shift(const SDNode *node, unsigned depth)
+{
+    enum { DEEPEST = 12 };
+    switch (node->getOpcode()) {
+    case ISD::SRA: return true;
+    case ISD::OR:
+    case ISD::AND:
+    case ISD::FSHR:
+    case ISD::SHL:
+    case ISD::SRL:
+    case ISD::BSWAP:
+    case ISD::TRUNCATE:
+    case ISD::ANY_EXTEND:
+    case ISD::ZERO_EXTEND:
+    case ISD::SIGN_EXTEND:
+    case ISD::SIGN_EXTEND_INREG: break;
+    default:
+        if (!node->isTargetOpcode())
+            return false;
+    }
+    return depth < DEEPEST &&
+           any_of(
+               node->op_values(),
+               [&](SDValue operand) { return has_signed_shift(operand.getNode(), depth + 1); });
+}
+
+bool would_go_wrong(const SelectionDAG &graph, const SDNode *node)
+{
+    switch (node->getOpcode()) {
+    /* Forming v_perm, it takes the sign bytes of a shift for zeros. */
+    case ISD::OR:
+    case ISD::FSHR: return node->getValueType(0) == MVT::i32 && has_signed_shift(node, 0);
+    /* It merges an addition into the node, which changes the carry that comes out. */
+    case ISD::UADDO_CARRY:
+    case ISD::USUBO_CARRY: return node->hasAnyUseOfValue(1);
+    /* It takes a number that is not "ordered and different" for an equal one, though it be NaN. */
+    case ISD::SELECT:
+        return node->getOperand(0).getOpcode() == ISD::SETCC &&
+               cast<CondCodeSDNode>(node->getOperand(0).getOperand(2))->get() == ISD::SETONE;
+    /* It drops the masks of a 24-bit product, and then selects a 32-bit multiply-add. */
+    default:
+        return node->getNumOperands() && node->getValueType(0) == MVT::i64 &&
+               (is_intrinsic(node, Intrinsic::amdgcn_mul_u24, Intrinsic::amdgcn_mul_i24) ||
+                (node->isTargetOpcode() &&
+                 StringRef(node->getOperationName(&graph)).ends_with("24")));
+    }
+}
+
+/* It finds dot products of bytes in sums that are none. */
+bool is_found_dot_product(SDValue sum)
+{
+    if (ISD::isExtOpcode(sum.getOpcode()) || sum.getOpcode() == ISD::TRUNCATE)
+        sum = sum.getOperand(0);
+    return is_intrinsic(sum.getNode(), Intrinsic::amdgcn_udot4, Intrinsic::amdgcn_sdot4);
+}
+
+SDValue careful_combine(const TargetLowering *lowering, SDNode *node,
+                        TargetLowering::DAGCombinerInfo &info)
+{
+    if (would_go_wrong(info.DAG, node))
+        return {};
+    bool is_sum = node->getOpcode() == ISD::ADD;
+    SDValue result = target_combine(lowering, node, info);
+    return is_sum && result && is_found_dot_product(result) ? SDValue() : result;
+}
+
+/* The target's classes are private to LLVM, so we cannot derive from them, and change the table of
+ * virtual functions instead. In the Itanium C++ ABI, a pointer to a virtual member starts with
+ * its offset in that table, plus one except on Arm. */
+Combine *slot_of_combine(const TargetLowering *lowering)
+{
+    auto member = &TargetLowering::PerformDAGCombine;
+    size_t offset;
+    memcpy(&offset, &member, sizeof offset);
+    return *reinterpret_cast<Combine *const *>(lowering) + offset / sizeof(Combine);
+}
+
+} // namespace
+
+LLVMBool repair_combines(LLVMTargetMachineRef machine)
+{
+    if (target_combine)
+        return true;
+    LLVMContext context;
+    Module module("", context);
+    Function *function = Function::Create(FunctionType::get(Type::getVoidTy(context), false),
+                                          Function::ExternalLinkage, "", module);
+    Combine *slot = slot_of_combine(reinterpret_cast<TargetMachine *>(machine)
+                                        ->getSubtargetImpl(*function)
+                                        ->getTargetLowering());
+
+    size_t page_size = sysconf(_SC_PAGESIZE);
+    char *page = reinterpret_cast<char *>(slot) - reinterpret_cast<uintptr_t>(slot) % page_size;
+    if (mprotect(page, page_size, PROT_READ | PROT_WRITE))
+        return false;
+    target_combine = std::exchange(*slot, careful_combine);
+    return true;
+}

@@ -1,0 +1,88 @@
+/* Guards machine instructions against the passes that fold operands. The target's opcodes are
+ * private to LLVM, so they go by name. */
+#include "codegen-amdgpu/repairs/repairs.h"
+
+#include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/MachineInstrBuilder.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/Target/RegisterTargetPassConfigCallback.h>
+
+using namespace llvm;
+
+namespace
+{
+
+/* SIFoldOperands turns `or x, -1` into `mov x`: it removes the wrong operand. We see the opcode
+ * change, and put the ones back. */
+struct OrWatcher : MachineFunction::Delegate {
+    void MF_HandleInsertion(MachineInstr &) override
+    {
+    }
+    void MF_HandleRemoval(MachineInstr &) override
+    {
+    }
+
+    void MF_HandleChangeDesc(MachineInstr &inst, const MCInstrDesc &next) override
+    {
+        const TargetInstrInfo *info = inst.getMF()->getSubtarget().getInstrInfo();
+        if (info->getName(inst.getOpcode()).drop_front().starts_with("_OR_B32") &&
+            info->getName(next.getOpcode()).drop_front().starts_with("_MOV_B32") &&
+            !inst.getOperand(1).isImm())
+            inst.getOperand(1).ChangeToImmediate(-1);
+    }
+};
+
+void repair(MachineInstr &inst, const TargetInstrInfo &info)
+{
+    StringRef name = info.getName(inst.getOpcode());
+    if (name == "SOFT_WQM") {
+        /* emit_opaque has served its purpose, and is to cost nothing. */
+        while (inst.getNumOperands() > 2)
+            inst.removeOperand(2);
+        inst.setDesc(info.get(TargetOpcode::COPY));
+    } else if (name == "V_ASHRREV_I16_e64" || name == "V_ASHRREV_I16_e32") {
+        /* SIPeepholeSDWA would merge it into a 32-bit user, and extend the sign too far. It leaves
+         * alone what has a user that it cannot change. */
+        BuildMI(*inst.getParent(), std::next(inst.getIterator()), inst.getDebugLoc(),
+                info.get(TargetOpcode::FAKE_USE))
+            .addReg(inst.getOperand(0).getReg());
+    }
+}
+
+struct RepairPass : MachineFunctionPass {
+    static inline char ID;
+    OrWatcher watcher;
+
+    RepairPass() : MachineFunctionPass(ID)
+    {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override
+    {
+        usage.setPreservesCFG();
+        MachineFunctionPass::getAnalysisUsage(usage);
+    }
+
+    bool runOnMachineFunction(MachineFunction &function) override
+    {
+        function.setDelegate(&watcher);
+        for (MachineBasicBlock &block : function) {
+            for (MachineInstr &inst : block)
+                repair(inst, *function.getSubtarget().getInstrInfo());
+        }
+        return true;
+    }
+};
+
+} // namespace
+
+void repair_machine_passes(void)
+{
+    static const RegisterTargetPassConfigCallback registration(
+        [](TargetMachine &, PassManagerBase &, TargetPassConfig *passes) {
+            /* That pass comes just before the folding, and removes any earlier watcher. */
+            passes->insertPass(&PeepholeOptimizerLegacyID, new RepairPass);
+        });
+}

@@ -1,0 +1,23 @@
+/* LLVM 22's code generator gives wrong code for some valid IR. Where the pattern arises inside it,
+ * no rule about our own IR can keep it away, so we step in through its C++ interface.
+ * tests/end-to-end/test_llvm_faults.py has a kernel for each fault.
+ *
+ * Both repairs are made once, and hold for all code that the process generates. */
+#pragma once
+
+#include <llvm-c/TargetMachine.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Stops the target's rewriting of the selection graph where that is wrong. False if the system
+ * does not let us. */
+LLVMBool repair_combines(LLVMTargetMachineRef machine);
+
+/* Adds a pass before the first optimisations of machine instructions. */
+void repair_machine_passes(void);
+
+#ifdef __cplusplus
+}
+#endif
