@@ -35,6 +35,8 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     VEC_PUSH(arena, &arguments, "ptx2gfx");
     /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
     VEC_PUSH(arena, &arguments, "-amdgpu-scalar-ir-passes=false");
+    /* It loses sign extensions into floating-point operands, and widens those of 16 bits. */
+    VEC_PUSH(arena, &arguments, "-amdgpu-sdwa-peephole=false");
     VEC_PUSH(
         arena, &arguments,
         arena_printf(arena, "-amdgpu-assume-external-call-stack-size=%u", options->stack_size));

@@ -3,7 +3,6 @@
 #include "codegen-amdgpu/repairs/repairs.h"
 
 #include <llvm/CodeGen/MachineFunctionPass.h>
-#include <llvm/CodeGen/MachineInstrBuilder.h>
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
@@ -34,21 +33,14 @@ struct OrWatcher : MachineFunction::Delegate {
     }
 };
 
-void repair(MachineInstr &inst, const TargetInstrInfo &info)
+/* emit_opaque has served its purpose, and is to cost nothing. */
+void make_copy_of_opaque(MachineInstr &inst, const TargetInstrInfo &info)
 {
-    StringRef name = info.getName(inst.getOpcode());
-    if (name == "SOFT_WQM") {
-        /* emit_opaque has served its purpose, and is to cost nothing. */
-        while (inst.getNumOperands() > 2)
-            inst.removeOperand(2);
-        inst.setDesc(info.get(TargetOpcode::COPY));
-    } else if (name == "V_ASHRREV_I16_e64" || name == "V_ASHRREV_I16_e32") {
-        /* SIPeepholeSDWA would merge it into a 32-bit user, and extend the sign too far. It leaves
-         * alone what has a user that it cannot change. */
-        BuildMI(*inst.getParent(), std::next(inst.getIterator()), inst.getDebugLoc(),
-                info.get(TargetOpcode::FAKE_USE))
-            .addReg(inst.getOperand(0).getReg());
-    }
+    if (info.getName(inst.getOpcode()) != "SOFT_WQM")
+        return;
+    while (inst.getNumOperands() > 2)
+        inst.removeOperand(2);
+    inst.setDesc(info.get(TargetOpcode::COPY));
 }
 
 struct RepairPass : MachineFunctionPass {
@@ -70,7 +62,7 @@ struct RepairPass : MachineFunctionPass {
         function.setDelegate(&watcher);
         for (MachineBasicBlock &block : function) {
             for (MachineInstr &inst : block)
-                repair(inst, *function.getSubtarget().getInstrInfo());
+                make_copy_of_opaque(inst, *function.getSubtarget().getInstrInfo());
         }
         return true;
     }

@@ -45,6 +45,10 @@ FORMULAS = {
         "cvt.u16.u32 h, a; shr.s16 h, h, 8; cvt.u32.u16 t, h; xor.b32 r, a, t;",
         lambda a, b, c: a ^ (signed(a, 16) >> 8 & 0xFFFF),
     ),
+    "signed shift as a float": (
+        "shr.s32 t, a, 24; mov.b32 f, t; add.rn.f32 g, f, 1.0; testp.number.f32 p, g; selp.b32 r, g, 7, p;",
+        lambda a, b, c: 7 if a >> 31 else float_bits(1),
+    ),
     "remainder of 24 bits": (
         "and.b32 t, a, 0xffffff; or.b32 u, t, 1; rem.u32 r, t, u;",
         lambda a, b, c: (a & 0xFFFFFF) % (a & 0xFFFFFF | 1),
