@@ -74,6 +74,20 @@ static void allocate_locals(struct emitter *e, const struct ir_function *fn)
     }
 }
 
+static void emit_block(struct emitter *e, const struct ir_block *block)
+{
+    /* LLVM's time for scheduling grows with the square of what lies between two such marks. */
+    enum { LONGEST_REGION = 4096 };
+    unsigned length = 0;
+    IR_EACH_INST (inst, block) {
+        if (inst->op != IR_PHI && ++length % LONGEST_REGION == 0)
+            emit_intrinsic(e, "llvm.amdgcn.sched.barrier", emit_type(e, IR_VOID),
+                           ARGS(emit_i32(e, 0)));
+        debug_info_locate(e, inst->loc);
+        e->function.values[inst->id] = emitters[inst->op](e, inst);
+    }
+}
+
 static void complete_phis(struct emitter *e, const struct ir_block *block)
 {
     IR_EACH_PHI (phi, block) {
@@ -100,10 +114,7 @@ void emit_body(struct emitter *e, const struct ir_function *fn)
         LLVMPositionBuilderAtEnd(e->builder, state->blocks[block->id]);
         if (block == fn->entry)
             allocate_locals(e, fn);
-        IR_EACH_INST (inst, block) {
-            debug_info_locate(e, inst->loc);
-            state->values[inst->id] = emitters[inst->op](e, inst);
-        }
+        emit_block(e, block);
     }
     IR_EACH_BLOCK (block, fn)
         complete_phis(e, block);

@@ -148,8 +148,9 @@ static LLVMValueRef declare_function(struct emitter *e, const struct ir_function
     return function;
 }
 
-static bool may_recurse(const struct ir_function *fn, struct arena *arena)
+static bool may_recurse(const struct ir_function *fn)
 {
+    struct arena *arena = arena_new();
     struct map reached = {0};
     const struct ir_function *caller = fn;
     for (uint32_t next = 0;; caller = reached.entries.items[next++].value) {
@@ -160,8 +161,11 @@ static bool may_recurse(const struct ir_function *fn, struct arena *arena)
             }
         }
         if (next == reached.entries.count)
-            return map_get_pointer(&reached, fn);
+            break;
     }
+    bool is_reached = map_get_pointer(&reached, fn);
+    arena_free(arena);
+    return is_reached;
 }
 
 void emit_declarations(struct emitter *e)
@@ -171,7 +175,7 @@ void emit_declarations(struct emitter *e)
         LLVMValueRef function =
             *fn == e->module->kernel ? declare_kernel(e, *fn) : declare_function(e, *fn);
         describe(e, function, &usage);
-        if (!may_recurse(*fn, e->arena))
+        if (!may_recurse(*fn))
             LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                     emit_attribute(e, "norecurse", 0));
         map_put_pointer(e->arena, &e->globals, *fn, function);

@@ -14,6 +14,7 @@ ir_sources = files(
   'legalize/make_reducible.c',
   'legalize/place_dynamic_shared.c',
   'legalize/return_exits.c',
+  'limits.c',
   'matrix/expand_matrices.c',
   'matrix/generic.c',
   'matrix/layout.c',

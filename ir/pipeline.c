@@ -1,7 +1,6 @@
+#include "ir/limits.h"
 #include "ir/pass.h"
 #include "ir/verify.h"
-
-#include <inttypes.h>
 
 enum pass_scope { FUNCTION, MODULE };
 
@@ -85,25 +84,6 @@ static void optimise(struct pipeline *p)
     run(p, ir_fuse_products);
 }
 
-static void check_limits(struct pipeline *p)
-{
-    const struct ir_module *module = p->module;
-    const struct ir_target *target = p->options->target;
-    if (module->shared_size > target->max_shared)
-        diag_error(p->diags, module->kernel->loc,
-                   "the kernel needs %u bytes of shared memory, but %s has %u", module->shared_size,
-                   target->name, target->max_shared);
-    VEC_EACH (fn, &module->functions) {
-        uint64_t frame = 0;
-        VEC_EACH (local, &(*fn)->locals)
-            frame = align_up(frame, (*local)->align) + (*local)->size;
-        if (frame > target->max_frame)
-            diag_error(p->diags, (*fn)->loc,
-                       "'%s' needs %" PRIu64 " bytes of local memory, but %s allows %u",
-                       (*fn)->name, frame, target->name, target->max_frame);
-    }
-}
-
 static void fit_to_target(struct pipeline *p)
 {
     run(p, ir_return_exits);
@@ -127,7 +107,7 @@ static void fit_to_target(struct pipeline *p)
     if (run(p, ir_make_reducible))
         run(p, ir_propagate_copies);
     run(p, ir_remove_dead_code);
-    check_limits(p);
+    ir_check_memory(p->module, p->options->target, p->diags);
 }
 
 /* These come last, because cleaning up would undo them. */
@@ -155,6 +135,8 @@ bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
     struct pipeline p = {module, options, diags, diags->error_count};
     if (options->target || options->level)
         run(&p, ir_inline_calls);
+    if (diags->error_count == p.earlier_errors)
+        ir_check_size(module, diags);
     optimise(&p);
     if (options->target) {
         fit_to_target(&p);

@@ -1,6 +1,8 @@
 /* Turns a variable's initialiser into bytes and relocations as it is read. */
 #include "ptx-parser/parser.h"
 
+enum { LARGEST_INITIALISED = 256 << 20 };
+
 static void fail(struct parser *p, source_loc loc, const char *message)
 {
     parser_error(p, loc, "%s", message);
@@ -115,4 +117,8 @@ void end_initialiser(struct parser *p)
     if (variable->is_unsized)
         variable->size = init->position;
     variable->is_unsized = false;
+    if (variable->size > LARGEST_INITIALISED)
+        parser_error(p, variable->symbol.loc,
+                     "'%s' passes the limit of %d MiB for a variable with an initialiser",
+                     variable->symbol.name, LARGEST_INITIALISED >> 20);
 }

@@ -29,3 +29,4 @@ endforeach
 alias_target('unit-tests', unit_tests)
 
 subdir('end-to-end')
+subdir('fuzz')

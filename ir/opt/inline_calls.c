@@ -3,7 +3,11 @@
 #include "ir/copy.h"
 #include "ir/pass.h"
 
-enum { MOST_ADDED_INSTRUCTIONS = 4000, MOST_INSTRUCTIONS = 1 << 21, LARGEST_COPIED_LOCAL = 256 };
+enum {
+    MOST_ADDED_INSTRUCTIONS = 4000,
+    MOST_COPIED_INSTRUCTIONS = 1000000,
+    LARGEST_COPIED_LOCAL = 256
+};
 
 struct summary {
     uint32_t size, call_sites;
@@ -13,6 +17,8 @@ struct summary {
 struct inliner {
     struct arena *arena;
     struct map summaries;
+    uint32_t copied;
+    const struct ir_value *too_costly; /* a call that had to go, and stays */
 };
 
 static struct summary *summary_of(struct inliner *in, const struct ir_function *fn)
@@ -110,7 +116,6 @@ static bool visit(struct inliner *in, struct ir_function *fn)
         return false;
     own->is_open = true;
     bool changed = false;
-    summarise(own, fn);
     ir_value_list calls = ir_collect(in->arena, fn, is_call);
     VEC_EACH (call, &calls)
         changed |= visit(in, (*call)->attr.callee);
@@ -120,10 +125,14 @@ static bool visit(struct inliner *in, struct ir_function *fn)
         bool is_cheap =
             (uint64_t)callee->size * (callee->call_sites - 1) <= MOST_ADDED_INSTRUCTIONS ||
             callee->size < 64;
-        if (callee->is_recursive || !(callee->must_inline || is_cheap) ||
-            own->size + callee->size > MOST_INSTRUCTIONS)
+        if (callee->is_recursive || !(callee->must_inline || is_cheap))
             continue;
-        own->size += callee->size;
+        if (in->copied + callee->size > MOST_COPIED_INSTRUCTIONS) {
+            if (callee->must_inline)
+                in->too_costly = calls.items[i];
+            continue;
+        }
+        in->copied += callee->size;
         inline_call(calls.items[i], callee->allocates);
         changed = true;
     }
@@ -156,6 +165,11 @@ bool ir_inline_calls(struct ir_function *fn, struct ir_pass_context *context)
             summary_of(&in, (*call)->attr.callee)->call_sites++;
     }
     bool changed = visit(&in, fn);
+    if (in.too_costly && context->options->target)
+        diag_error(
+            context->diags, in.too_costly->loc,
+            "calls of functions in which threads meet expand past the limit of %d operations",
+            MOST_COPIED_INSTRUCTIONS);
     drop_uncalled(in.arena, fn->module);
     IR_EACH_BLOCK (block, fn) {
         if (block->last->op == IR_EXIT)

@@ -1,0 +1,11 @@
+fuzzers = []
+foreach name, dependencies : {
+  'container': container_dep,
+  'ir': ir_dep,
+  'loader': loader_dep,
+  'ptx': [lower_dep, codegen_dep, llvm_shared_dep],
+}
+  fuzzers += executable('fuzz_' + name, name + '.c', dependencies: dependencies,
+                        link_args: '-fsanitize=fuzzer', build_by_default: false)
+endforeach
+alias_target('fuzzers', fuzzers)
