@@ -39,5 +39,9 @@ ptx2gfx = executable('ptx2gfx', cli_sources, dependencies: [cli_deps, llvm_stati
                      c_args: '-DCUDA_DIRECTORY_FROM_PROGRAM="../@0@"'.format(cuda_directory),
                      install: true)
 
+custom_target('layers', output: 'layers.checked', capture: true, build_by_default: true,
+              command: [python, files('scripts/check_layers.py')], depends: [ptx2gfx, cublas],
+              depend_files: 'scripts/layers.txt')
+
 subdir('packaging')
 subdir('tests')

@@ -1,8 +1,8 @@
 /* The ptx2gfx program: finds the subcommand and runs it. */
 #include "cli/command.h"
 #include "cli/io.h"
+#include "codegen-amdgpu/codegen.h"
 
-#include <llvm/Config/llvm-config.h>
 #include <signal.h>
 #include <string.h>
 
@@ -65,7 +65,7 @@ static enum exit_status dispatch(struct invocation *invocation)
         return STATUS_DONE;
     }
     if (!strcmp(words[0], "--version")) {
-        puts("ptx2gfx " PTX2GFX_VERSION " (LLVM " LLVM_VERSION_STRING ")");
+        printf("ptx2gfx " PTX2GFX_VERSION " (LLVM %s)\n", codegen_llvm_version());
         return STATUS_DONE;
     }
     invocation->command = find_command(invocation, words[0]);

@@ -105,6 +105,7 @@ const char *command_thread(struct debugger *d, char *words)
         return resume(d, MOTION_CONTINUE);
     }
     d->focus = thread;
+    d->chosen_at = inspect_frame(thread, 0).instruction;
     d->frame = 0;
     printf("Now in %s, %s\n", thread_text(d->arena, wanted), inspect_state(thread));
     debugger_show_place(d);

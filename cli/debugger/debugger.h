@@ -39,6 +39,8 @@ struct debugger {
 
     const struct thread *focus;
     unsigned frame; /* 0 is the innermost */
+    /* Where the focus stood when it was chosen. It may yet report that instruction. */
+    const struct ptx_instruction *chosen_at;
 
     enum motion motion;
     uint64_t steps_left;

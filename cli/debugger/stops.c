@@ -22,6 +22,7 @@ static void stop(struct debugger *d, const struct thread *thread, const char *re
     d->focus = thread;
     d->frame = 0;
     d->awaited = NULL;
+    d->chosen_at = NULL;
     debugger_show_place(d);
     debugger_converse(d);
     is_interrupted = false;
@@ -61,6 +62,12 @@ static bool is_awaited(const struct debugger *d, const struct thread *thread)
 static bool before_instruction(void *context, const struct thread *thread)
 {
     struct debugger *d = context;
+    if (thread == d->focus && d->chosen_at) {
+        bool was_shown = d->chosen_at == inspect_frame(thread, 0).instruction;
+        d->chosen_at = NULL;
+        if (was_shown)
+            return d->motion != MOTION_QUIT;
+    }
     const char *reason = breakpoint_hit(d, thread);
     bool is_stepping = d->motion == MOTION_STEP;
     if (!d->focus)

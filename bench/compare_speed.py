@@ -1,0 +1,109 @@
+#!/usr/bin/env python3
+"""Measures translation against ptxas, its growth, the cache and the checkers. Each is a ratio within one run."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+from lib import ROOT, cases, launch  # noqa: E402
+
+HEAD = ".version 9.0\n.target sm_80\n.address_size 64\n"
+DEFINITION = re.compile(r"\.entry (\w+)|^\.(?:const|global|extern).* (\w+)\[", re.MULTILINE)
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float  # of the largest process
+
+    def against(self, other: Cost) -> str:
+        return (
+            f"wall {self.wall:.2f}/{other.wall:.2f} s = {self.wall / other.wall:.3f}, "
+            f"CPU {self.cpu / other.cpu:.3f}, memory {self.megabytes:.0f}/{other.megabytes:.0f} MB"
+        )
+
+
+def measure(*words: object, runs: int = 3) -> Cost:
+    costs = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        _, status, usage = os.wait4(subprocess.Popen(list(map(str, words))).pid, 0)
+        if status:
+            sys.exit(f"{words[0]} failed")
+        costs.append(Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+    return min(costs)
+
+
+def many_kernels(copies: int) -> str:
+    text = HEAD
+    for path in sorted(ROOT.glob("bench/kernels/*.ptx")):
+        body = path.read_text().split(".address_size 64")[1]
+        names = "|".join(kernel or variable for kernel, variable in DEFINITION.findall(body))
+        text += "".join(re.sub(rf"\b({names})\b", rf"\1_{path.stem}_{copy}", body) for copy in range(copies))
+    return text
+
+
+def long_kernel(steps: int) -> str:
+    step = "ld.global.f32 x, [a+{0}]; fma.rn.f32 y, y, x, x; mul.rn.f32 x, y, y; st.global.f32 [a+{1}], x;\n"
+    return (
+        f"{HEAD}.entry k(.param .u64 p) {{ .reg .b64 a; .reg .b32 t; .reg .f32 x, y;\n"
+        "ld.param.u64 a, [p]; mov.u32 t, %tid.x; mad.wide.u32 a, t, 4, a; mov.f32 y, 1.0;\n"
+        + "".join(step.format(1024 * i, 1024 * i + 512) for i in range(steps))
+        + "}\n"
+    )
+
+
+def checker_cost(tool: str, stats: Path) -> float:
+    def seconds(case: cases.Case, *words: str) -> float:
+        if wrong := case.mismatch(launch.run(tool, case.launch, ["--device=interpreter", f"--stats={stats}", *words])):
+            sys.exit(f"{case.name}: {wrong}")
+        return float(json.loads(stats.read_text())["seconds"])
+
+    chosen = map(cases.read, sorted(ROOT.glob("bench/kernels/*.case.xz")))
+    return statistics.geometric_mean(seconds(case, "--check=all") / seconds(case) for case in chosen)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("module", nargs="?", type=Path, help="by default, 10 copies of the benchmark kernels")
+    parser.add_argument("--tool", default="build/ptx2gfx")
+    parser.add_argument("--arch", default="gfx1100")
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        source, out = folder / "k.ptx", folder / "out"
+        translate = [options.tool, "compile", source, "--arch", options.arch, "-o", out]
+
+        def cost_of(text: str) -> Cost:
+            source.write_text(text)
+            return measure(*translate)
+
+        ours = cost_of(options.module.read_text() if options.module else many_kernels(10))
+        print(f"{source.stat().st_size / 1e6:.1f} MB of PTX, for {options.arch}, on {os.cpu_count()} cores")
+        if shutil.which("ptxas"):
+            theirs = measure("ptxas", "-arch=sm_90a", source, "-o", out)
+            print("compile / ptxas:   ", ours.against(theirs))
+            print("check / ptxas:     ", measure(options.tool, "check", source).against(theirs))
+        else:
+            print("ptxas is absent, so there is no comparison with it")
+        print("cache hit / miss:  ", measure(*translate, "--cache-dir", folder / "cache").against(ours))
+        print("10x the kernels:   ", cost_of(many_kernels(20)).against(cost_of(many_kernels(2))))
+        print("10x the length:    ", cost_of(long_kernel(10000)).against(cost_of(long_kernel(1000))))
+        print(f"checkers / plain:   {checker_cost(options.tool, out):.1f}")
+
+
+if __name__ == "__main__":
+    main()

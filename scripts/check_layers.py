@@ -1,0 +1,34 @@
+#!/usr/bin/env python3
+"""Fails if a folder includes a header that layers.txt does not allow it."""
+
+from __future__ import annotations
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+RULES = re.findall(r"^([\w/-]+):(.*)", (ROOT / "scripts/layers.txt").read_text(), re.MULTILINE)
+ALLOWED = {layer: {layer, "support", *others.split()} for layer, others in RULES}
+
+
+def layer_of(path: str) -> str:
+    if re.match(r"llvm(-c)?/|lld/", path):
+        return "LLVM"
+    return max((layer for layer in ALLOWED if path.startswith(layer + "/")), key=len, default="")
+
+
+def main() -> int:
+    faults = []
+    for path in sorted({path for layer in ALLOWED for path in (ROOT / layer).rglob("*.*")}):
+        name = str(path.relative_to(ROOT))
+        for number, line in enumerate(path.read_text(errors="replace").splitlines(), 1):
+            used = layer_of(match[1]) if (match := re.match(r'#include ["<](.*)[">]', line)) else ""
+            if used and used not in ALLOWED[layer_of(name)]:
+                faults.append(f"{name}:{number}: error: {layer_of(name)} may not use {used}\n")
+    sys.stderr.writelines(faults)
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
