@@ -68,13 +68,15 @@ def main() -> None:
         print(f"{arch:20} {unit:>17} {'ratio':>6} {'VGPRs':>9} {'scratch':>9}   (translated/native)")
         for path, (a, b) in zip(options.cases, pairs):
             print(
-                f"{path.name.split('.')[0]:20} {a.cost:8.0f}/{b.cost:<8.0f} {a.cost / b.cost:6.2f} {a.vgprs:4}/{b.vgprs:<4} {a.scratch:4}/{b.scratch}"
+                f"{path.name.split('.')[0]:20} {a.cost:8.0f}/{b.cost:<8.0f} {a.cost / b.cost:6.2f} "
+                f"{a.vgprs:4}/{b.vgprs:<4} {a.scratch:4}/{b.scratch}"
             )
         ratios = [a.cost / b.cost for a, b in pairs]
         registers = statistics.geometric_mean(a.vgprs / b.vgprs for a, b in pairs)
         new_scratch = sum(a.scratch > 0 and not b.scratch for a, b in pairs)
         print(
-            f"{arch}: mean {statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.2f}, VGPRs {registers:.3f}, new scratch {new_scratch}\n"
+            f"{arch}: mean {statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.2f}, "
+            f"VGPRs {registers:.3f}, new scratch {new_scratch}\n"
         )
 
 

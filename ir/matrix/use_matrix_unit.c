@@ -96,9 +96,10 @@ static void find_pairs(struct mapping *m, struct ir_function *fn, ir_value_list 
         if (moved_to[second->id] || !pair.instruction ||
             (target->wave_size == 64 && !tiles_is_full(&m->tiles, second->block)))
             continue;
-        for (uint32_t j = i; j-- && i - j < FARTHEST_PARTNER &&
-                             products.items[j]->block == second->block && !pair.products[1];) {
-            struct ir_value *first = products.items[j];
+        for (uint32_t back = 1; back <= i && back < FARTHEST_PARTNER && !pair.products[1]; back++) {
+            struct ir_value *first = products.items[i - back];
+            if (first->block != second->block)
+                break;
             if (!moved_to[first->id] && share_a(first, second) &&
                 can_wait_for(first, second, m->tiles.order, moved_to)) {
                 pair.products[0] = first, pair.products[1] = second;

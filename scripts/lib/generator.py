@@ -86,7 +86,7 @@ class Generator:
 
     def choose(self, template: str) -> str:
         """Settles the choices and the constants."""
-        text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda match: self.chance.choice(match[1].split("|")), template)
+        text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda match: self.chance.choice(str(match[1]).split("|")), template)
         return re.sub(r"(?<![\w.%])i\b", lambda _: self.chance.choice(["r", str(self.word())]), text)
 
     def spell(self, template: str, mask: str = "") -> str:
