@@ -2,6 +2,7 @@
  * LLVM's own middle end, which would take longer than all the rest, is left out. */
 #include "codegen-amdgpu/emit.h"
 #include "codegen-amdgpu/repairs/repairs.h"
+#include "ir/pass.h"
 
 #include <errno.h>
 #include <llvm-c/Analysis.h>
@@ -35,8 +36,6 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     VEC_PUSH(arena, &arguments, "ptx2gfx");
     /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
     VEC_PUSH(arena, &arguments, "-amdgpu-scalar-ir-passes=false");
-    /* It loses sign extensions into floating-point operands, and widens those of 16 bits. */
-    VEC_PUSH(arena, &arguments, "-amdgpu-sdwa-peephole=false");
     VEC_PUSH(
         arena, &arguments,
         arena_printf(arena, "-amdgpu-assume-external-call-stack-size=%u", options->stack_size));
@@ -87,6 +86,16 @@ static void make_types(struct emitter *e)
     }
 }
 
+static bool is_matrix_product(const struct ir_value *inst)
+{
+    return inst->op == IR_WAVE_MATRIX;
+}
+
+static bool is_dot_product(const struct ir_value *inst)
+{
+    return inst->op == IR_DOT4;
+}
+
 static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
 {
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
@@ -98,6 +107,8 @@ static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
                       LLVMValueAsMetadata(emit_i32(e, 500)));
 
     e->flushes_f32 = kernel_flushes_f32(e->module);
+    e->has_matrix_products = ir_module_has(e->module, is_matrix_product);
+    e->has_dot_products = ir_module_has(e->module, is_dot_product);
     debug_info_begin(e);
     emit_variables(e);
     emit_declarations(e);

@@ -41,8 +41,10 @@ struct emitter {
     struct debug_info *debug; /* NULL without -g */
 
     const struct ir_module *module; /* the kernel being emitted, with its functions */
-    bool flushes_f32;               /* it runs in the mode that flushes f32 subnormals */
-    struct map globals;             /* from an ir_function or ir_variable to its LLVMValueRef */
+    struct map pointers;            /* from an address to the latest pointer made of it */
+    bool has_matrix_products, has_dot_products;
+    bool flushes_f32;   /* it runs in the mode that flushes f32 subnormals */
+    struct map globals; /* from an ir_function or ir_variable to its LLVMValueRef */
     struct function_state function;
 };
 

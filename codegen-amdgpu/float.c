@@ -93,6 +93,22 @@ static bool mode_flushes(const struct emitter *e, const struct ir_value *inst)
            (ir_operand(inst, 0)->type == IR_F32 || inst->type == IR_F32);
 }
 
+/* LLVM does not pad hazards that end inside assembly. On CDNA, a vector instruction must stay up to
+ * 19 wait states behind an MFMA that touches its registers, and 3 behind a dot product. Setting the
+ * mode counts as one. */
+static const char *padding(const struct emitter *e)
+{
+    if (target_has(e, HAS_TRANS_USE_HAZARD))
+        return "s_waitcnt_depctr 0xfff\n\t";
+    if (e->target->generation >= 10)
+        return "";
+    return e->has_matrix_products ? "s_nop 7\n\ts_nop 7\n\ts_nop 2\n\t"
+           : e->has_dot_products  ? "s_nop 1\n\t"
+                                  : "";
+}
+
+#define SET_MODE "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), "
+
 static LLVMValueRef directed(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
 {
     /* The same direction in the fields for f32 and for f64. */
@@ -103,16 +119,14 @@ static LLVMValueRef directed(struct emitter *e, const struct ir_value *inst, LLV
                      inst->op == IR_FMA    ? "$2, $3"
                      : inst->op == IR_FSUB ? "-$2"
                                            : "$2");
-    /* LLVM does not pad hazards that end inside assembly. */
+    unsigned mode = modes[inst->attr.rounding];
     const char *text =
         e->target->generation >= 10
-            ? arena_printf(e->arena, "%ss_round_mode %u\n%s\ns_round_mode 0",
-                           target_has(e, HAS_TRANS_USE_HAZARD) ? "s_waitcnt_depctr 0xfff\n" : "",
-                           modes[inst->attr.rounding], operation)
+            ? arena_printf(e->arena, "%ss_round_mode %u\n\t%s\n\ts_round_mode 0", padding(e), mode,
+                           operation)
             : arena_printf(e->arena,
-                           "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), %u\n%s\ns_nop "
-                           "0\ns_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0\ns_nop 1",
-                           modes[inst->attr.rounding], operation);
+                           "%s" SET_MODE "%u\n\t%s\n\ts_nop 0\n\t" SET_MODE "0\n\ts_nop 1",
+                           padding(e), mode, operation);
     return emit_asm(e, ASM_PURE, text, inst->op == IR_FMA ? "=v,v,v,v" : "=v,v,v",
                     emit_type(e, inst->type), (struct arguments){x, inst->operand_count});
 }

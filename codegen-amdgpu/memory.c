@@ -66,6 +66,18 @@ LLVMValueRef emit_window(struct emitter *e, const struct ir_value *inst)
     return LLVMBuildPtrToInt(e->builder, start, emit_type(e, IR_I64), "");
 }
 
+/* LLVM joins neighbouring accesses only if they start from the very same pointer. */
+static LLVMValueRef as_pointer(struct emitter *e, LLVMValueRef address, LLVMTypeRef type)
+{
+    LLVMValueRef latest = map_get_pointer(&e->pointers, address);
+    if (latest && LLVMIsAInstruction(latest) && LLVMTypeOf(latest) == type &&
+        LLVMGetInstructionParent(latest) == LLVMGetInsertBlock(e->builder))
+        return latest;
+    LLVMValueRef pointer = LLVMBuildIntToPtr(e->builder, address, type, "");
+    map_put_pointer(e->arena, &e->pointers, address, pointer);
+    return pointer;
+}
+
 LLVMValueRef emit_access_pointer(struct emitter *e, const struct ir_value *access)
 {
     const struct ir_attributes *attr = &access->attr;
@@ -75,8 +87,7 @@ LLVMValueRef emit_access_pointer(struct emitter *e, const struct ir_value *acces
     else if (attr->space == IR_PARAM)
         pointer = advance(e, emit_arguments(e), address);
     else
-        pointer =
-            LLVMBuildIntToPtr(e->builder, address, emit_pointer_type(e, space_of(attr->space)), "");
+        pointer = as_pointer(e, address, emit_pointer_type(e, space_of(attr->space)));
     return attr->imm
                ? advance(e, pointer,
                          emit_constant(e, ir_operand(access, 0)->type,

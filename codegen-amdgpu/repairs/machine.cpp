@@ -3,6 +3,7 @@
 #include "codegen-amdgpu/repairs/repairs.h"
 
 #include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/MachineInstrBuilder.h>
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
@@ -34,13 +35,30 @@ struct OrWatcher : MachineFunction::Delegate {
 };
 
 /* emit_opaque has served its purpose, and is to cost nothing. */
-void make_copy_of_opaque(MachineInstr &inst, const TargetInstrInfo &info)
+void turn_into_copy(MachineInstr &inst, const TargetInstrInfo &info)
 {
-    if (info.getName(inst.getOpcode()) != "SOFT_WQM")
-        return;
     while (inst.getNumOperands() > 2)
         inst.removeOperand(2);
     inst.setDesc(info.get(TargetOpcode::COPY));
+}
+
+/* SIPeepholeSDWA would merge a sign extension into its users. It then drops it for floating-point
+ * operands, and widens that of 16 bits to 32. One user that it cannot change stops it. */
+void keep_apart(MachineInstr &inst, const TargetInstrInfo &info)
+{
+    BuildMI(*inst.getParent(), std::next(inst.getIterator()), inst.getDebugLoc(),
+            info.get(TargetOpcode::FAKE_USE))
+        .addReg(inst.getOperand(0).getReg());
+}
+
+void repair(MachineInstr &inst, const TargetInstrInfo &info, bool has_sdwa)
+{
+    StringRef name = info.getName(inst.getOpcode());
+    if (name == "SOFT_WQM")
+        turn_into_copy(inst, info);
+    else if (has_sdwa && (name.starts_with("V_ASHRREV_I16_e") ||
+                          name.starts_with("V_ASHRREV_I32_e") || name.starts_with("V_BFE_I32_e")))
+        keep_apart(inst, info);
 }
 
 struct RepairPass : MachineFunctionPass {
@@ -59,10 +77,11 @@ struct RepairPass : MachineFunctionPass {
 
     bool runOnMachineFunction(MachineFunction &function) override
     {
+        bool has_sdwa = function.getSubtarget().checkFeatures("+sdwa");
         function.setDelegate(&watcher);
         for (MachineBasicBlock &block : function) {
             for (MachineInstr &inst : block)
-                make_copy_of_opaque(inst, *function.getSubtarget().getInstrInfo());
+                repair(inst, *function.getSubtarget().getInstrInfo(), has_sdwa);
         }
         return true;
     }

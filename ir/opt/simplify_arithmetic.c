@@ -38,6 +38,9 @@ static struct ir_value *and_constant(struct ir_builder *b, struct ir_value *x, u
     if (ir_matches(x, IR_ASHR, &inner) && inner < ir_type_bits(x->type) &&
         c <= low_mask(ir_type_bits(x->type)) >> inner)
         return ir_and_imm(b, ir_lshr(b, ir_left(x), ir_right(x)), c);
+    /* Some targets pick an operand's low byte for free. */
+    if (ir_matches(x, IR_SHL, &inner) && inner < 8 && c == 0xffu << inner && ir_has_one_use(x))
+        return ir_shl(b, ir_and_imm(b, ir_left(x), 0xff), ir_right(x));
     return NULL;
 }
 

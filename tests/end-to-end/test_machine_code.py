@@ -69,6 +69,20 @@ class MachineCode(harness.TestCase):
         for arch in MAIN_TARGETS:
             self.assertRegex(self.assembly(HEAD + kernel(SETUP + body), arch), "(?s)s_barrier.*global_load")
 
+    def test_directed_rounding_waits_for_matrix_and_dot_products(self):
+        """These are the wait states that LLVM leaves before its own instructions, after the slowest MFMA and DOT."""
+        product = "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%f0, %f1, %f2, %f3}, {%r2, %r3}, {%r4}, "
+        for producer, needed in [(product + "{%f0, %f1, %f2, %f3};", 19), ("dp4a.u32.u32 %r2, %r2, %r3, %r4;", 3)]:
+            body = SETUP + "ld.global.v4.u32 {%r2, %r3, %r4, %r5}, [%rd2];" + producer
+            body += "mov.b32 %f1, %r2; add.rz.f32 %f0, %f0, %f1; st.global.f32 [%rd2], %f0;"
+            pads = re.findall(r"((?:s_nop \d+\n)*)s_setreg.*, 15\n", self.assembly(HEAD + kernel(body), "gfx942"))
+            self.assertGreaterEqual(min(1 + sum(int(n) + 1 for n in pad.split()[1::2]) for pad in pads), needed)
+
+    def test_neighbouring_loads_are_joined(self):
+        body = SETUP + "ld.global.f32 %f0, [%rd2]; ld.global.f32 %f1, [%rd2+4]; add.f32 %f0, %f0, %f1;"
+        code = self.assembly(HEAD + kernel(body + "st.global.f32 [%rd2], %f0;"), "gfx1100")
+        self.assertEqual(re.findall(r"global_load\w+", code), ["global_load_b64"])
+
     def test_common_arithmetic_is_one_instruction(self):
         for arch in MAIN_TARGETS:
             for name in ("f16", "f32", "f64"):
