@@ -44,11 +44,12 @@ def shrink(node: Node, still_fails: Callable[[], bool]) -> None:
 def try_seed(options: argparse.Namespace, seed: int) -> str:
     generator = Generator(seed)
     reference, *others = options.ways.split(",")
-    expected = run(options, generator.launch(), reference)
+    whole = generator.launch()
+    expected = run(options, whole, reference)
     if expected.failure:
         return f"seed {seed} has no reference: {expected.failure[:300]}"
     for way in others:
-        if not (failure := disagrees(options, generator.launch(), way, expected)):
+        if not (failure := disagrees(options, whole, way, expected)):
             continue
 
         def still_fails() -> bool:

@@ -42,8 +42,7 @@ void turn_into_copy(MachineInstr &inst, const TargetInstrInfo &info)
     inst.setDesc(info.get(TargetOpcode::COPY));
 }
 
-/* SIPeepholeSDWA would merge a sign extension into its users. It then drops it for floating-point
- * operands, and widens that of 16 bits to 32. One user that it cannot change stops it. */
+/* One user that it cannot change stops LLVM from merging an instruction into its users. */
 void keep_apart(MachineInstr &inst, const TargetInstrInfo &info)
 {
     BuildMI(*inst.getParent(), std::next(inst.getIterator()), inst.getDebugLoc(),
@@ -51,13 +50,34 @@ void keep_apart(MachineInstr &inst, const TargetInstrInfo &info)
         .addReg(inst.getOperand(0).getReg());
 }
 
+/* SDWA operands lose it in floating-point instructions, and widen that of 16 bits to 32. */
+bool extends_sign(StringRef name)
+{
+    return name.starts_with("V_ASHRREV_I16_e") || name.starts_with("V_ASHRREV_I32_e") ||
+           name.starts_with("V_BFE_I32_e");
+}
+
+/* LLVM would give the 64-bit multiply-add a DPP operand, which it cannot have. */
+bool feeds_wide_product(const MachineInstr &inst, const TargetInstrInfo &info)
+{
+    Register result = inst.getOperand(0).getReg();
+    return result.isVirtual() && any_of(inst.getMF()->getRegInfo().use_nodbg_instructions(result),
+                                        [&](const MachineInstr &user) {
+                                            StringRef name = info.getName(user.getOpcode());
+                                            return user.isCopy() || name == "SOFT_WQM"
+                                                       ? feeds_wide_product(user, info)
+                                                       : name.starts_with("V_MAD_") &&
+                                                             name.contains("64_");
+                                        });
+}
+
 void repair(MachineInstr &inst, const TargetInstrInfo &info, bool has_sdwa)
 {
     StringRef name = info.getName(inst.getOpcode());
     if (name == "SOFT_WQM")
         turn_into_copy(inst, info);
-    else if (has_sdwa && (name.starts_with("V_ASHRREV_I16_e") ||
-                          name.starts_with("V_ASHRREV_I32_e") || name.starts_with("V_BFE_I32_e")))
+    else if (name == "V_MOV_B32_dpp" ? feeds_wide_product(inst, info)
+                                     : has_sdwa && extends_sign(name))
         keep_apart(inst, info);
 }
 

@@ -113,4 +113,34 @@ setp.(eq|ne|neu|equ).f32 q, f, 3.25; selp.f32 F, (f|3.25), (f|3.25), q
 setp.(lt|gt|leu|geu).f32 q, f, f; selp.f32 F, f, f, q
 cvt.rn.f32.(u32|s32|u8) F, r
 cvt.rzi.(u32|s32|u8|s16).f32 R, f
+(add.rn|sub.rn|mul.rn|min|max|mul.rn.sat).f16x2 t, r, r; mov.b32 ({th, _}|{_, th}), t; cvt.f32.f16 F, th
+(neg|abs).f16x2 t, r; fma.(rn|rn.relu|rn.sat).f16x2 t, t, r, r; mov.b32 ({th, _}|{_, th}), t; cvt.f32.f16 F, th
+cvt.(rn|rz).f16x2.f32 t, f, f; (add.rn|max).f16x2 t, t, r; mov.b32 ({th, _}|{_, th}), t; cvt.f32.f16 F, th
+(neg|abs).f16 th, h; fma.(rn|rn.sat).f16 th, th, h, h; cvt.f32.f16 F, th
+cvt.rn.bf16.f32 th, f; fma.rn.bf16 th, th, h, h; cvt.f32.bf16 F, th
+cvt.rn.f16.(s16|u16) H, h
+cvt.rzi.(s16|u16).f16 H, h
+cvt.f32.f16 F, h
+setp.(lt|neu|ge).f16 P, h, h
+(add|min|max).(u16x2|s16x2) R, r, r
+(mad.lo.u16|mad.hi.s16) H, h, h, h
+(abs.s16|neg.s16|not.b16) H, h
+(min|max).(u16|s16) H, h, (0|255|-128|h)
+mul.wide.(u16|s16) R, h, h
+setp.(lt|ge|eq).(u16|s16) P, h, (h|0|255)
+selp.b16 H, h, (h|0|-1), p
+cvt.(s16.s8|u16.u8|sat.u8.s16) H, h
+mov.b32 {H, th}, r
+mov.b32 R, {h, h}
+(add|sub).sat.s32 R, r, i
+cvt.sat.(u16.s32|s8.s32|u32.s32|s32.u32) R, r
+(clz|popc).b64 R, d
+(neg.s64|abs.s64|not.b64|brev.b64) D, d
+(min|max).f32 F, f, (0.0|1.0|-2.5|f)
+(cvt.sat.f32|cvt.ftz.f32|neg|abs.ftz).f32 F, f
+(mul.rn|div.rn).f32 F, f, (2.0|0.5|4.0|-1.0)
+fma.rn.f32 F, f, (f|1.0|-1.0|0.0), (f|0.0|0f80000000)
+(min|max|div.rn).f64 G, g, (g|0.0|1.0)
+(neg|abs|sqrt.rn|cvt.rpi.f64).f64 G, g
+setp.(lt|ne|equ).f64 P, g, (g|0.0|3.25)
 """.strip().splitlines()

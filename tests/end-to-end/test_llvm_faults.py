@@ -101,6 +101,15 @@ FORMULAS = {
         "st.volatile.u32 [o], t; mul.lo.u32 r, t, 3; L:",
         lambda a, b, c, thread: 3 * (thread & a << 6) or 1,
     ),
+    "product of a shuffled value": (
+        "mov.u32 t, %tid.x; shfl.sync.bfly.b32 t, t, 1, 31, -1; mov.u32 u, %nctaid.y; cvt.u64.u32 x, u;"
+        "mad.wide.u32 x, t, 31, x; mov.b64 {r, t}, x; add.u32 r, r, t;",
+        lambda a, b, c, thread: (thread ^ 1) * 31 + 1,
+    ),
+    "product and sum of a shuffled value": (
+        "mov.u32 t, %tid.x; shfl.sync.bfly.b32 t, t, 1, 31, -1; mov.u32 u, %nctaid.y; mad.lo.u32 r, t, 31, u;",
+        lambda a, b, c, thread: (thread ^ 1) * 31 + 1,
+    ),
     "conversion to half of a uniform value": (
         "mov.u32 t, %nctaid.y; cvt.rn.f32.u32 f, t; cvt.rn.f16.f32 h, f; cvt.u32.u16 r, h;",
         lambda a, b, c: 0x3C00,
