@@ -31,6 +31,7 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
     LLVMInitializeAMDGPUAsmParser();
+    repair_structuriser();
     repair_machine_passes();
     VEC(const char *) arguments = {0};
     VEC_PUSH(arena, &arguments, "ptx2gfx");
@@ -56,6 +57,15 @@ static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context)
     LLVMDisposeMessage(message);
 }
 
+/* LLVM mixes up the halves of registers when it names them apart, and works out wrong truth tables
+ * for v_bitop3. */
+static const char *avoided_features(const struct ir_target *target)
+{
+    if (target->generation == 11)
+        return "-real-true16";
+    return amdgpu_target_of(target)->features & HAS_BITOP3 ? "-bitop3-insts" : "";
+}
+
 static LLVMTargetMachineRef new_machine(const struct codegen_options *options)
 {
     LLVMTargetRef target;
@@ -63,11 +73,9 @@ static LLVMTargetMachineRef new_machine(const struct codegen_options *options)
     LLVMCodeGenOptLevel level = options->level < 2    ? LLVMCodeGenLevelLess
                                 : options->level == 2 ? LLVMCodeGenLevelDefault
                                                       : LLVMCodeGenLevelAggressive;
-    /* LLVM works out wrong truth tables for v_bitop3. */
-    const char *features =
-        amdgpu_target_of(options->target)->features & HAS_BITOP3 ? "-bitop3-insts" : "";
-    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(
-        target, triple, options->target->name, features, level, LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(target, triple, options->target->name,
+                                                           avoided_features(options->target), level,
+                                                           LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMSetTargetMachineAsmVerbosity(machine, options->output == CODEGEN_ASSEMBLY);
     return machine;
 }

@@ -14,6 +14,7 @@ codegen_sources = files(
   'metadata.c',
   'repairs/combines.cpp',
   'repairs/machine.cpp',
+  'repairs/structure.cpp',
   'special.c',
   'target.c',
   'variables.c',

@@ -84,6 +84,20 @@ static int64_t offset_of(const struct instruction *inst, unsigned which)
                          : inst->modifiers[MOD_offset];
 }
 
+/* With a constant size, memcpy is one access. Otherwise it may write a word twice, and undo another
+ * wave's atomic in between. */
+static void copy_at_once(void *target, const void *source, unsigned size)
+{
+    switch (size) {
+    case 1: memcpy(target, source, 1); break;
+    case 2: memcpy(target, source, 2); break;
+    case 4: memcpy(target, source, 4); break;
+    case 8: memcpy(target, source, 8); break;
+    case 16: memcpy(target, source, 16); break;
+    default: memcpy(target, source, size);
+    }
+}
+
 static void load(struct wave *w, const struct instruction *inst)
 {
     union access access = {inst->detail};
@@ -94,7 +108,7 @@ static void load(struct wave *w, const struct instruction *inst)
             const uint8_t *source = locate(w, inst, (unsigned)lane, offset_of(inst, which), "read");
             if (!source)
                 return;
-            memcpy((char *)words + which * access.size, source, access.size);
+            copy_at_once((char *)words + which * access.size, source, access.size);
         }
         if (access.is_signed)
             words[0] = (uint32_t)sign_extend(words[0], 8 * access.size);
@@ -122,7 +136,7 @@ static void store(struct wave *w, const struct instruction *inst)
             uint8_t *target = locate(w, inst, (unsigned)lane, offset_of(inst, which), "write");
             if (!target)
                 return;
-            memcpy(target, words, access.size);
+            copy_at_once(target, words, access.size);
         }
     }
 }

@@ -64,6 +64,11 @@ bool would_go_wrong(const SelectionDAG &graph, const SDNode *node)
     case ISD::SELECT:
         return node->getOperand(0).getOpcode() == ISD::SETCC &&
                cast<CondCodeSDNode>(node->getOperand(0).getOperand(2))->get() == ISD::SETONE;
+    /* Forming v_min3 from these, it forgets to make signalling NaNs quiet. */
+    case ISD::FMINIMUMNUM:
+    case ISD::FMAXIMUMNUM:
+        return !graph.getTargetLoweringInfo().isOperationLegal(node->getOpcode(),
+                                                               node->getValueType(0));
     /* It drops the masks of a 24-bit product, and then selects a 32-bit multiply-add. */
     default:
         return node->getNumOperands() && node->getValueType(0) == MVT::i64 &&

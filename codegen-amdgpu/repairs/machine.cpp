@@ -1,5 +1,5 @@
-/* Guards machine instructions against the passes that fold operands. The target's opcodes are
- * private to LLVM, so they go by name. */
+/* Mends machine instructions, and guards them against the passes that fold operands. The target's
+ * opcodes and registers are private to LLVM, so they go by name. */
 #include "codegen-amdgpu/repairs/repairs.h"
 
 #include <llvm/CodeGen/MachineFunctionPass.h>
@@ -7,6 +7,8 @@
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/PassInfo.h>
+#include <llvm/PassRegistry.h>
 #include <llvm/Target/RegisterTargetPassConfigCallback.h>
 
 using namespace llvm;
@@ -71,7 +73,7 @@ bool feeds_wide_product(const MachineInstr &inst, const TargetInstrInfo &info)
                                         });
 }
 
-void repair(MachineInstr &inst, const TargetInstrInfo &info, bool has_sdwa)
+void guard_against_folding(MachineInstr &inst, const TargetInstrInfo &info, bool has_sdwa)
 {
     StringRef name = info.getName(inst.getOpcode());
     if (name == "SOFT_WQM")
@@ -81,11 +83,44 @@ void repair(MachineInstr &inst, const TargetInstrInfo &info, bool has_sdwa)
         keep_apart(inst, info);
 }
 
-struct RepairPass : MachineFunctionPass {
-    static inline char ID;
-    OrWatcher watcher;
+template <typename Names> unsigned find_by_name(const Names &names, StringRef name)
+{
+    unsigned number = 0;
+    while (names.getName(number) != name)
+        number++;
+    return number;
+}
 
-    RepairPass() : MachineFunctionPass(ID)
+/* A scalar addition takes any set bit of a lane mask for a carry, also that of an idle lane. */
+void mask_carry(MachineInstr &inst, const TargetInstrInfo &info)
+{
+    if (!is_contained({"S_ADD_CO_PSEUDO", "S_SUB_CO_PSEUDO"}, info.getName(inst.getOpcode())))
+        return;
+    MachineOperand &carry = inst.getOperand(4);
+    MachineRegisterInfo &registers = inst.getMF()->getRegInfo();
+    const TargetRegisterInfo &names = *registers.getTargetRegisterInfo();
+    bool is_wide = names.getRegSizeInBits(carry.getReg(), registers) == 64;
+    Register masked = registers.cloneVirtualRegister(carry.getReg());
+    BuildMI(*inst.getParent(), inst, inst.getDebugLoc(),
+            info.get(find_by_name(info, is_wide ? "S_AND_B64" : "S_AND_B32")), masked)
+        .add(carry)
+        .addReg(find_by_name<MCRegisterInfo>(names, is_wide ? "EXEC" : "EXEC_LO"));
+    carry.setReg(masked);
+}
+
+/* The peephole optimiser looks through a phi with one input. After a loop that lanes leave at
+ * different times, they would then all get a scalar's last value. */
+void repeat_only_input(MachineInstr &inst, const TargetInstrInfo &)
+{
+    if (inst.isPHI() && inst.getNumOperands() == 3)
+        MachineInstrBuilder(*inst.getMF(), inst).add(inst.getOperand(1)).add(inst.getOperand(2));
+}
+
+/* The legacy pass manager tells passes apart by the address of ID, so each needs a type. */
+template <typename Pass> struct PassOnInstructions : MachineFunctionPass {
+    static inline char ID;
+
+    PassOnInstructions() : MachineFunctionPass(ID)
     {
     }
 
@@ -95,15 +130,41 @@ struct RepairPass : MachineFunctionPass {
         MachineFunctionPass::getAnalysisUsage(usage);
     }
 
+    template <typename Repair> bool repair_each(MachineFunction &function, Repair repair)
+    {
+        const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
+        for (MachineBasicBlock &block : function) {
+            for (MachineInstr &inst : block)
+                repair(inst, info);
+        }
+        return true;
+    }
+};
+
+struct AfterSelection : PassOnInstructions<AfterSelection> {
+    bool runOnMachineFunction(MachineFunction &function) override
+    {
+        return repair_each(function, mask_carry);
+    }
+};
+
+struct BeforePeephole : PassOnInstructions<BeforePeephole> {
+    bool runOnMachineFunction(MachineFunction &function) override
+    {
+        return repair_each(function, repeat_only_input);
+    }
+};
+
+struct BeforeFolding : PassOnInstructions<BeforeFolding> {
+    OrWatcher watcher;
+
     bool runOnMachineFunction(MachineFunction &function) override
     {
         bool has_sdwa = function.getSubtarget().checkFeatures("+sdwa");
         function.setDelegate(&watcher);
-        for (MachineBasicBlock &block : function) {
-            for (MachineInstr &inst : block)
-                repair(inst, *function.getSubtarget().getInstrInfo(), has_sdwa);
-        }
-        return true;
+        return repair_each(function, [&](MachineInstr &inst, const TargetInstrInfo &info) {
+            guard_against_folding(inst, info, has_sdwa);
+        });
     }
 };
 
@@ -113,7 +174,11 @@ void repair_machine_passes(void)
 {
     static const RegisterTargetPassConfigCallback registration(
         [](TargetMachine &, PassManagerBase &, TargetPassConfig *passes) {
+            const PassInfo *masks =
+                PassRegistry::getPassRegistry()->getPassInfo(StringRef("si-i1-copies"));
+            passes->insertPass(masks->getTypeInfo(), new AfterSelection);
+            passes->insertPass(&MachineSinkingLegacyID, new BeforePeephole);
             /* That pass comes just before the folding, and removes any earlier watcher. */
-            passes->insertPass(&PeepholeOptimizerLegacyID, new RepairPass);
+            passes->insertPass(&PeepholeOptimizerLegacyID, new BeforeFolding);
         });
 }

@@ -2,7 +2,7 @@
  * no rule about our own IR can keep it away, so we step in through its C++ interface.
  * tests/end-to-end/test_llvm_faults.py has a kernel for each fault.
  *
- * Both repairs are made once, and hold for all code that the process generates. */
+ * The repairs are made once, and hold for all code that the process generates. */
 #pragma once
 
 #include <llvm-c/TargetMachine.h>
@@ -15,7 +15,10 @@ extern "C" {
  * does not let us. */
 LLVMBool repair_combines(LLVMTargetMachineRef machine);
 
-/* Adds a pass before the first optimisations of machine instructions. */
+/* Adds a pass before the one that gives the flow graph its structure. */
+void repair_structuriser(void);
+
+/* Adds passes among the first optimisations of machine instructions. */
 void repair_machine_passes(void);
 
 #ifdef __cplusplus

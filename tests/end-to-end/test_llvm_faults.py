@@ -88,6 +88,20 @@ FORMULAS = {
         "mov.b32 f, a; setp.ne.f32 p, f, 3.25; cvt.rn.f32.u8 g, b; selp.f32 g, g, 3.25, p; mov.b32 r, g;",
         lambda a, b, c: THREE_AND_A_QUARTER if a & 0x7FFFFFFF > 0x7F800000 else float_bits(b & 255),
     ),
+    "least of three, with a signalling NaN": (
+        "and.b32 t, a, 0xff; or.b32 t, t, 0x7f800100; mov.b32 f, t; cvt.rn.f32.u8 g, b; min.f32 f, f, 3.25;"
+        "min.f32 f, f, g; mov.b32 r, f;",
+        lambda a, b, c: float_bits(min(3.25, b & 255)),
+    ),
+    "upper half of a packed maximum": (
+        "cvt.rn.f32.u8 f, a; cvt.rn.f32.u8 g, b; cvt.rn.f16x2.f32 t, f, g; and.b32 u, c, 0x3fff3fff;"
+        "or.b32 u, u, 0x80008000; max.f16x2 t, t, u; mov.b32 {_, h}, t; cvt.f32.f16 f, h; mov.b32 r, f;",
+        lambda a, b, c: float_bits(a & 255),
+    ),
+    "a constant that the disassembler cannot take": (
+        "cvt.rn.f32.u8 f, a; cvt.rn.f32.u8 g, b; fma.rn.f32 f, f, g, 0f000000ff; mov.b32 r, f;",
+        lambda a, b, c: float_bits((a & 255) * (b & 255)) or 255,
+    ),
     "zero less zero": (
         "cvt.rn.f32.u8 f, a; sub.rn.f32 f, 0.0, f; cvt.rn.f32.u8 g, b; mul.rn.f32 f, f, g; mov.b32 r, f;",
         lambda a, b, c: float_bits((0.0 - (a & 255)) * (b & 255)),
