@@ -4,9 +4,9 @@ end_to_end_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
-foreach name : ['checkers', 'compile', 'containers', 'debugger', 'emulator', 'exec', 'installation',
-                'instructions', 'kernels', 'limits', 'llvm_faults', 'machine_code', 'manual',
-                'random', 'run']
+foreach name : ['checkers', 'compile', 'containers', 'debugger', 'edges', 'emulator', 'exec',
+                'installation', 'instructions', 'kernels', 'limits', 'llvm_faults', 'machine_code',
+                'manual', 'random', 'run']
   test(name, python, args: ['-m', 'unittest', 'test_' + name], env: end_to_end_environment,
        workdir: meson.current_source_dir(), depends: [ptx2gfx, libcuda, cublas],
        suite: 'end-to-end', timeout: 900)

@@ -9,7 +9,7 @@ SOURCE = """
 .p2align 8
 .type test,@function
 test:
-    s_load_b64 s[2:3], s[0:1], 0
+    s_load_dwordx2 s[2:3], s[0:1], 0
     v_mov_b32 v1, 0
     {body}
     s_endpgm
@@ -20,14 +20,14 @@ test:
     .amdhsa_kernarg_size 8
     .amdhsa_next_free_vgpr 8
     .amdhsa_next_free_sgpr 8
-    .amdhsa_wavefront_size32 1
+    {directive}
 .end_amdhsa_kernel
 .amdgpu_metadata
 amdhsa.version: [1, 2]
-amdhsa.target: amdgcn-amd-amdhsa--gfx1100
+amdhsa.target: amdgcn-amd-amdhsa--{arch}
 amdhsa.kernels:
   - {{.name: test, .symbol: test.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8,
-     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: 32,
+     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: {lanes},
      .sgpr_count: 8, .vgpr_count: 8, .max_flat_workgroup_size: 32,
      .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global}}]}}
 .end_amdgpu_metadata
@@ -36,16 +36,17 @@ WAIT = "s_waitcnt lgkmcnt(0)"
 
 
 class Strictness(harness.TestCase):
-    def run_assembly(self, *lines, status=3, options=()):
-        self.write("k.s", SOURCE.format(body="\n".join(lines)))
+    def run_assembly(self, *lines, status=3, options=(), arch="gfx1100"):
+        lanes, directive = (64, ".amdhsa_accum_offset 8") if arch == "gfx950" else (32, ".amdhsa_wavefront_size32 1")
+        self.write("k.s", SOURCE.format(body="\n".join(lines), arch=arch, lanes=lanes, directive=directive))
         self.command(
-            "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-mcode-object-version=5", "k.s", "-o", "k.hsaco"
+            "clang-22", "--target=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-mcode-object-version=5", "k.s", "-o", "k.hsaco"
         )
         launch_words = "--device emulator --grid 1 --block 32 --buffer b=u32:2:5 --arg ptr:b --print b".split()
         return self.tool("run", "k.hsaco", *launch_words, *options, status=status)
 
-    def expect_fault(self, reason, *lines, options=()):
-        self.assertRegex(self.run_assembly(*lines, options=options).stderr, f"faulted at 0x[0-9a-f]+: .*{reason}")
+    def expect_fault(self, reason, *lines, **how):
+        self.assertRegex(self.run_assembly(*lines, **how).stderr, f"faulted at 0x[0-9a-f]+: .*{reason}")
 
     def test_correct_kernel_and_its_counts(self):
         run = self.run_assembly(WAIT, "global_store_b32 v1, v1, s[2:3]", status=0, options=["--stats", "s.json"])
@@ -57,6 +58,28 @@ class Strictness(harness.TestCase):
 
     def test_missing_vector_wait(self):
         self.expect_fault("missing wait: v2", WAIT, "global_load_b32 v2, v1, s[2:3]", "v_mov_b32 v3, v2")
+
+    def test_combined_wait_leaves_later_loads_pending(self):
+        loads = ["s_wait_kmcnt 0", "global_load_b32 v2, v1, s[2:3]", "global_load_b32 v3, v1, s[2:3]"]
+        self.run_assembly(*loads, "s_wait_loadcnt_dscnt 0x100", "v_mov_b32 v4, v2", arch="gfx1201", status=0)
+        self.expect_fault("missing wait: v3", *loads, "s_wait_loadcnt_dscnt 0x100", "v_mov_b32 v4, v3", arch="gfx1201")
+
+    def test_fields_of_the_mode_register(self):
+        run = self.run_assembly(
+            WAIT,
+            "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 8), 0x90",
+            "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 0xff",
+            "s_getreg_b32 s4, hwreg(HW_REG_MODE, 1, 5)",
+            "v_mov_b32 v2, s4",
+            "global_store_b32 v1, v2, s[2:3]",
+            status=0,
+        )
+        self.assertEqual(run.stdout, f"b[0]: {0x9C >> 1 & 31} 5\n")
+
+    def test_truth_table_comes_back_from_its_own_columns(self):
+        columns = ["v_mov_b32 v2, 0xf0", "v_mov_b32 v3, 0xcc", "v_mov_b32 v4, 0xaa"]
+        store = ["v_bitop3_b32 v2, v2, v3, v4 bitop3:0x9c", "global_store_dword v1, v2, s[2:3]"]
+        self.assertEqual(self.run_assembly(WAIT, *columns, *store, arch="gfx950", status=0).stdout, f"b[0]: {0x9C} 5\n")
 
     def test_out_of_bounds(self):
         self.expect_fault("0x[0-9a-f]+", WAIT, "global_store_b32 v1, v1, s[2:3] offset:8")
@@ -72,6 +95,17 @@ class Strictness(harness.TestCase):
 
     def test_endless_kernel_is_stopped(self):
         self.expect_fault("limit", "again: s_branch again", options=["--max-instructions", "100K"])
+
+
+class Concurrency(harness.TestCase):
+    def test_lock_between_blocks_loses_no_update(self):
+        body = """ld.param.u64 %rd1, [out]; mov.u32 %r1, 50000;
+            AGAIN: atom.acquire.gpu.global.cas.b32 %r2, [%rd1], 0, 1; setp.ne.u32 %p1, %r2, 0; @%p1 bra AGAIN;
+            ld.global.u32 %r3, [%rd1+4]; add.u32 %r3, %r3, 1; st.global.u32 [%rd1+4], %r3;
+            st.release.gpu.global.u32 [%rd1], 0; sub.u32 %r1, %r1, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra AGAIN;"""
+        self.write("k.ptx", harness.HEAD + harness.kernel(body))
+        words = "--device emulator --arch gfx942 --grid 4 --block 1 --buffer b=u32:2:0 --arg ptr:b --print b".split()
+        self.assertEqual(self.tool("run", "k.ptx", *words).stdout, "b[0]: 0 200000\n")
 
 
 class Independence(harness.TestCase):

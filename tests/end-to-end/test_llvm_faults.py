@@ -1,18 +1,10 @@
 """Kernels that LLVM 22 miscompiles when it is left to itself. The results follow from the PTX ISA."""
 
-import random
-import struct
-
+import formulas
 import harness
-from lib import launch
-from lib.statements import EDGE_WORDS
+from formulas import WORD, float_bits, signed
 
-WORD = 2**32 - 1
 THREE_AND_A_QUARTER = 0x40500000
-
-
-def signed(number, bits):
-    return (number + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
 
 
 def quotient(x, y):
@@ -23,11 +15,6 @@ def fold(number):
     return number ^ number >> 32
 
 
-def float_bits(number):
-    return struct.unpack("I", struct.pack("f", number))[0]
-
-
-# Each computes r from a, b and c.
 FORMULAS = {
     "or with ones from another block": (
         "mov.b64 x, {a, -1}; mov.b64 y, {b, c}; and.b32 t, a, 3;"
@@ -129,48 +116,8 @@ FORMULAS = {
         lambda a, b, c: 0x3C00,
     ),
 }
-FRAME = (
-    harness.HEAD
-    + """.visible .entry test(.param .u64 data) .reqntid 256
-{
-.reg .b32 a, b, c, r, t, u, v; .reg .b64 x, y, o; .reg .b16 h; .reg .f32 f, g; .reg .pred p, q, s;
-mov.u32 t, %ctaid.x; mov.u32 u, %tid.x; mad.lo.u32 t, t, 256, u;
-ld.param.u64 o, [data]; mad.wide.u32 o, t, 16, o; ld.global.v4.u32 {a, b, c, v}, [o];
-FORMULA
-st.global.u32 [o], r;
-}
-"""
-)
-
-
-def rows():
-    chance = random.Random(1)
-    edges = [*EDGE_WORDS, 0x800000, 0x7FC00000]
-    return [
-        [chance.choice([chance.choice(edges), chance.getrandbits(32), chance.getrandbits(24)]) for _ in range(4)]
-        for _ in range(8192)
-    ]
-
-
-ROWS = rows()
-
-
-def check(job):
-    name, device = job
-    formula, rule = FORMULAS[name]
-    data = b"".join(struct.pack("4I", *row) for row in ROWS)
-    ptx = FRAME.replace("FORMULA", formula)
-    kernel = launch.Launch(ptx, "test", [len(ROWS) // 256], [256], {"data": data}, ["ptr:data"])
-    outcome = launch.run(harness.TOOL, kernel, launch.device_options(device))
-    if outcome.failure:
-        return [f"{name} on {device}: {outcome.failure}"]
-    for index, (row, got) in enumerate(zip(ROWS, memoryview(outcome.buffers["data"]).cast("I")[::4])):
-        if got != rule(*[*row[:3], index % 256][: rule.__code__.co_argcount]) & WORD:
-            return [f"{name} on {device}: {got:#x} from {row[:3]}"]
-    return []
 
 
 class LlvmFaults(harness.TestCase):
     def test_formulas(self):
-        jobs = [(name, device) for name in FORMULAS for device in harness.DEVICES]
-        self.assertEqual(harness.failures_of(check, jobs), [])
+        self.assertEqual(formulas.failures_of(FORMULAS), [])

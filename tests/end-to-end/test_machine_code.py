@@ -64,6 +64,11 @@ class MachineCode(harness.TestCase):
                     code = self.assembly(HEAD + kernel(SETUP + body), arch)
                     self.assertRegex(code, f"(?s)global_store.*{RELEASE[arch][scope]}")
 
+    def test_compare_and_swap_acquires(self):
+        body = "atom.acquire.gpu.global.cas.b32 %r2, [%rd2], 0, 1; st.global.u32 [%rd2+4], %r2;"
+        for arch in MAIN_TARGETS:
+            self.assertRegex(self.assembly(HEAD + kernel(SETUP + body), arch), "(?s)cmpswap.*inv.*global_store")
+
     def test_load_after_a_barrier_avoids_the_scalar_cache(self):
         body = "bar.sync 0; ld.global.u32 %r2, [%rd1]; st.global.u32 [%rd2+4], %r2;"
         for arch in MAIN_TARGETS:

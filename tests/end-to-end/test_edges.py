@@ -1,0 +1,64 @@
+"""Corners of the lowering and the passes that real kernels seldom reach. The results follow from the PTX ISA."""
+
+import operator
+import struct
+
+import formulas
+import harness
+from formulas import BODY
+
+CONDITIONS = ["eq", "ne", "lt", "le", "gt", "ge"]
+BOUNDS = [0, 1, 14, 15, 16]
+
+
+def comparisons(mask):
+    """One bit of the result for each condition and bound."""
+    tests = [(condition, bound) for condition in CONDITIONS for bound in BOUNDS]
+    ptx = f"and.b32 t, a, {mask}; mov.u32 r, 0;" + "".join(
+        f"setp.{condition}.u32 p, t, {bound}; @p or.b32 r, r, {1 << bit};"
+        for bit, (condition, bound) in enumerate(tests)
+    )
+    return ptx, lambda a: sum(
+        getattr(operator, name)(a & mask, bound) << bit for bit, (name, bound) in enumerate(tests)
+    )
+
+
+def upper_word(number):
+    return struct.unpack("II", struct.pack("d", number))[1]
+
+
+def other_meetings(count):
+    """Each has another mask, of lanes that never come."""
+    return "mov.u32 t, %nctaid.y; setp.eq.u32 p, t, 1; @p bra M;" + "".join(
+        f"vote.sync.ballot.b32 u, q, {mask}; st.volatile.u32 [o], u;" for mask in range(1, count + 1)
+    )
+
+
+FORMULAS = {
+    "comparisons at the ends of a known range": comparisons(15),
+    "comparisons of any word": comparisons(2**32 - 1),
+    "widening keeps a subnormal in a kernel that flushes": (
+        "and.b32 t, a, 0x7fffff; mov.b32 f, t; add.ftz.f32 g, f, f; cvt.f64.f32 x, f; mov.b64 {t, u}, x;"
+        "mov.b32 t, g; add.u32 r, t, u;",
+        lambda a: upper_word((a & 0x7FFFFF) * 2.0**-149),
+    ),
+    "parameters of kernel and function, through addresses": (
+        ".func (.reg .b32 y) pick(.param .align 4 .b8 pair[8], .reg .b64 offset, .reg .b64 outer) {"
+        ".reg .b64 at; .reg .b32 low; mov.u64 at, pair; add.u64 at, at, offset; ld.param.u32 y, [at];"
+        f"ld.param::entry.u32 low, [outer]; add.u32 y, y, low; ret; }} {BODY}"
+        "\n{ .param .align 4 .b8 two[8]; st.param.b32 [two], a; st.param.b32 [two+4], b; and.b32 t, c, 4;"
+        "cvt.u64.u32 x, t; mov.u64 y, data; call (r), pick, (two, x, y); } ld.param.u32 t, [data]; sub.u32 r, r, t;",
+        lambda a, b, c: b if c & 4 else a,
+    ),
+    "a split meeting after many others": (
+        f"setp.eq.u32 q, a, 0; {other_meetings(70)} M: mov.u32 t, %tid.x; and.b32 u, t, 1; setp.eq.u32 p, u, 0;"
+        "@p bra A; add.u32 u, t, 1000; shfl.sync.bfly.b32 r, u, 1, 31, -1; st.volatile.u32 [o], r; bra Z;"
+        "A: st.volatile.u32 [o], t; shfl.sync.bfly.b32 r, t, 1, 31, -1; Z:",
+        lambda a, b, c, thread: thread - 1 if thread & 1 else thread + 1001,
+    ),
+}
+
+
+class Edges(harness.TestCase):
+    def test_formulas(self):
+        self.assertEqual(formulas.failures_of(FORMULAS), [])
