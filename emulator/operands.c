@@ -102,8 +102,9 @@ void finish_floats(const struct wave *w, const struct instruction *inst, char ty
     EACH_LANE (lane, read_mask(w, EXEC)) {
         double value = float_to_double(
             format, float_scale(format, values[lane], scale, float_mode_of(w, format)));
-        if (has_modifier(inst, MOD_clamp))
-            value = value > 1 ? 1 : value >= 0 ? value : 0;
+        /* Only the manuals from RDNA 3 on promise to turn -0 into +0. */
+        if (has_modifier(inst, MOD_clamp) && (value != 0 || w->chip->generation >= 11))
+            value = value > 1 ? 1 : value > 0 ? value : 0;
         values[lane] = float_from_double(format, value, FLOAT_NEAREST);
     }
 }

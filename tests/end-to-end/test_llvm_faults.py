@@ -80,6 +80,14 @@ FORMULAS = {
         "min.f32 f, f, g; mov.b32 r, f;",
         lambda a, b, c: float_bits(min(3.25, b & 255)),
     ),
+    "negative zero between 0 and 1": (
+        "and.b32 t, a, 0x80000000; st.volatile.u32 [o], t; ld.volatile.f32 f, [o]; max.f32 f, f, 0.0; min.f32 f, f, 1.0; mov.b32 r, f;",
+        lambda a, b, c: 0,
+    ),
+    "negative zero between -1 and 0": (
+        "and.b32 t, a, 0x80000000; st.volatile.u32 [o], t; ld.volatile.f32 f, [o]; max.f32 f, f, -1.0; min.f32 f, f, 0.0; mov.b32 r, f;",
+        lambda a, b, c: a & 0x80000000,
+    ),
     "upper half of a packed maximum": (
         "cvt.rn.f32.u8 f, a; cvt.rn.f32.u8 g, b; cvt.rn.f16x2.f32 t, f, g; and.b32 u, c, 0x3fff3fff;"
         "or.b32 u, u, 0x80008000; max.f16x2 t, t, u; mov.b32 {_, h}, t; cvt.f32.f16 f, h; mov.b32 r, f;",
