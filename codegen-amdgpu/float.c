@@ -153,18 +153,6 @@ static LLVMValueRef term(struct emitter *e, LLVMValueRef x)
                             type, "");
 }
 
-/* A bound of zero would let LLVM make a clamp or a median, which need not order -0 below +0. A sum
- * with +0 is never -0. */
-static void hide_zero_bound(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
-{
-    const struct ir_value *bounded = ir_operand(inst, 0);
-    if (bounded->op == IR_FADD && bounded->attr.rounding == IR_NEAREST &&
-        !(bounded->attr.flags & IR_FTZ) && LLVMIsNull(emit_operand(e, bounded, 1)))
-        return;
-    x[0] = term(e, x[0]);
-    x[1] = term(e, x[1]);
-}
-
 static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
 {
     static const LLVMRealPredicate predicates[IR_KIND_COUNT] = {
@@ -182,8 +170,6 @@ static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVM
     struct arguments all = {x, inst->operand_count};
     if (inst->op != IR_FROUND && inst->attr.rounding != IR_NEAREST)
         return directed(e, inst, x);
-    if (inst->op == IR_FMIN || inst->op == IR_FMAX)
-        hide_zero_bound(e, inst, x);
     switch (inst->op) {
     case IR_FADD: x[0] = term(e, x[0]); return LLVMBuildFAdd(e->builder, x[0], term(e, x[1]), "");
     case IR_FSUB: return LLVMBuildFSub(e->builder, term(e, x[0]), x[1], "");

@@ -18,10 +18,10 @@ namespace
 using Combine = SDValue (*)(const TargetLowering *, SDNode *, TargetLowering::DAGCombinerInfo &);
 Combine target_combine;
 
-bool is_intrinsic(const SDNode *node, Intrinsic::ID first, Intrinsic::ID second)
+bool is_intrinsic(const SDNode *node, std::initializer_list<Intrinsic::ID> any)
 {
     return node->getOpcode() == ISD::INTRINSIC_WO_CHAIN &&
-           is_contained({first, second}, node->getConstantOperandVal(0));
+           is_contained(any, node->getConstantOperandVal(0));
 }
 
 /* Whether a signed shift is among the nodes through which the target traces a byte. */
@@ -72,7 +72,7 @@ bool would_go_wrong(const SelectionDAG &graph, const SDNode *node)
     /* It drops the masks of a 24-bit product, and then selects a 32-bit multiply-add. */
     default:
         return node->getNumOperands() && node->getValueType(0) == MVT::i64 &&
-               (is_intrinsic(node, Intrinsic::amdgcn_mul_u24, Intrinsic::amdgcn_mul_i24) ||
+               (is_intrinsic(node, {Intrinsic::amdgcn_mul_u24, Intrinsic::amdgcn_mul_i24}) ||
                 (node->isTargetOpcode() &&
                  StringRef(node->getOperationName(&graph)).ends_with("24")));
     }
@@ -83,7 +83,29 @@ bool is_found_dot_product(SDValue sum)
 {
     if (ISD::isExtOpcode(sum.getOpcode()) || sum.getOpcode() == ISD::TRUNCATE)
         sum = sum.getOperand(0);
-    return is_intrinsic(sum.getNode(), Intrinsic::amdgcn_udot4, Intrinsic::amdgcn_sdot4);
+    return is_intrinsic(sum.getNode(), {Intrinsic::amdgcn_udot4, Intrinsic::amdgcn_sdot4});
+}
+
+/* A zero that emit_opaque has hidden, in an addition. */
+bool is_hidden_term(SDValue term)
+{
+    while (term.getOpcode() == ISD::BITCAST || term.getOpcode() == ISD::TRUNCATE)
+        term = term.getOperand(0);
+    return is_intrinsic(term.getNode(), {Intrinsic::amdgcn_softwqm});
+}
+
+/* Unlike the minimum and maximum that they replace, a clamp and a median need not order -0 below
+ * +0. A sum with +0 is never -0. */
+bool may_lose_sign_of_zero(const SelectionDAG &graph, SDValue result)
+{
+    if (!result->isTargetOpcode())
+        return false;
+    std::string name = result->getOperationName(&graph);
+    if (!StringRef(name).ends_with("CLAMP") &&
+        !(StringRef(name).ends_with("FMED3") && any_of(result->op_values(), isNullFPConstant)))
+        return false;
+    SDValue bounded = result.getOperand(0);
+    return bounded.getOpcode() != ISD::FADD || none_of(bounded->op_values(), is_hidden_term);
 }
 
 SDValue careful_combine(const TargetLowering *lowering, SDNode *node,
@@ -92,8 +114,13 @@ SDValue careful_combine(const TargetLowering *lowering, SDNode *node,
     if (would_go_wrong(info.DAG, node))
         return {};
     bool is_sum = node->getOpcode() == ISD::ADD;
+    bool is_minimum =
+        is_contained({ISD::FMINNUM, ISD::FMINNUM_IEEE, ISD::FMINIMUMNUM}, node->getOpcode());
     SDValue result = target_combine(lowering, node, info);
-    return is_sum && result && is_found_dot_product(result) ? SDValue() : result;
+    if (result && ((is_sum && is_found_dot_product(result)) ||
+                   (is_minimum && may_lose_sign_of_zero(info.DAG, result))))
+        return {};
+    return result;
 }
 
 /* The target's classes are private to LLVM, so we cannot derive from them, and change the table of

@@ -100,6 +100,11 @@ class MachineCode(harness.TestCase):
                     code = self.assembly(HEAD + kernel(SETUP + body), arch)
                     self.assertEqual(len(re.findall(r"(?m)^v_\w+_f\d\d|^s_(?:round|setreg)", code)), 1, code)
 
+    def test_saturation_is_a_clamp(self):
+        body = "ld.global.f32 %f0, [%rd2]; cvt.sat.f32.f32 %f0, %f0; st.global.f32 [%rd2], %f0;"
+        for arch in MAIN_TARGETS:
+            self.assertRegex(self.assembly(HEAD + kernel(SETUP + body), arch), "v_add_f32.* clamp")
+
     def test_only_kernels_that_wait_on_a_thread_are_scheduled(self):
         lock = (
             "AGAIN:\natom.global.cas.b32 %r2, [%rd1], 0, 1; setp.ne.u32 %p1, %r2, 0; @%p1 bra AGAIN; "
