@@ -1,6 +1,8 @@
 /* A function's blocks, and the instructions that move between them. */
 #include "codegen-amdgpu/emit.h"
 
+#include <string.h>
+
 static emitter_function *const emitters[IR_OP_COUNT] = {
 #define EMITTER(op, function) [IR_##op] = function,
 #include "codegen-amdgpu/emitters.def"
@@ -74,18 +76,52 @@ static void allocate_locals(struct emitter *e, const struct ir_function *fn)
     }
 }
 
+/* Otherwise LLVM would move a long computation to its last use, and keep all its inputs live. */
+static void pin_results(struct emitter *e)
+{
+    static const char name[] = "llvm.fake.use";
+    LLVMValueRef use = LLVMGetIntrinsicDeclaration(
+        e->llvm_module, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0);
+    LLVMValueRef inst = LLVMGetLastInstruction(LLVMGetInsertBlock(e->builder));
+    for (; inst; inst = LLVMGetPreviousInstruction(inst)) {
+        LLVMTypeRef type = LLVMTypeOf(inst);
+        if (!LLVMGetFirstUse(inst) && type != emit_type(e, IR_VOID) &&
+            LLVMGetTypeKind(type) != LLVMStructTypeKind && type != emit_type(e, IR_I1))
+            LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(use), use, &inst, 1, "");
+    }
+}
+
+/* LLVM's time grows with the square of a block's length, and it joins blocks again unless a branch
+ * parts them that it cannot see through. */
+static void cut_block(struct emitter *e)
+{
+    pin_results(e);
+    LLVMBasicBlockRef detour = LLVMAppendBasicBlockInContext(e->context, e->function.llvm, ""),
+                      rest = LLVMAppendBasicBlockInContext(e->context, e->function.llvm, "");
+    LLVMValueRef zero =
+        emit_asm(e, ASM_EFFECT, "s_mov_b32 $0, 0", "=s", emit_type(e, IR_I32), NO_ARGS);
+    LLVMBuildCondBr(e->builder, LLVMBuildIsNull(e->builder, zero, ""), rest, detour);
+    LLVMPositionBuilderAtEnd(e->builder, detour);
+    emit_asm(e, ASM_EFFECT, "", "", emit_type(e, IR_VOID), NO_ARGS);
+    LLVMBuildBr(e->builder, rest);
+    LLVMPositionBuilderAtEnd(e->builder, rest);
+}
+
 static void emit_block(struct emitter *e, const struct ir_block *block)
 {
-    /* LLVM's time for scheduling grows with the square of what lies between two such marks. */
-    enum { LONGEST_REGION = 4096 };
-    unsigned length = 0;
+    enum { HEAVIEST_BLOCK = 4096, WEIGHT_OF_ACCESS = 16 };
+    unsigned weight = 0;
     IR_EACH_INST (inst, block) {
-        if (inst->op != IR_PHI && ++length % LONGEST_REGION == 0)
-            emit_intrinsic(e, "llvm.amdgcn.sched.barrier", emit_type(e, IR_VOID),
-                           ARGS(emit_i32(e, 0)));
+        weight +=
+            inst->op == IR_LOAD || inst->op == IR_STORE ? WEIGHT_OF_ACCESS : inst->op != IR_PHI;
+        if (weight > HEAVIEST_BLOCK) {
+            cut_block(e);
+            weight = 0;
+        }
         debug_info_locate(e, inst->loc);
         e->function.values[inst->id] = emitters[inst->op](e, inst);
     }
+    e->function.ends[block->id] = LLVMGetInsertBlock(e->builder);
 }
 
 static void complete_phis(struct emitter *e, const struct ir_block *block)
@@ -94,7 +130,7 @@ static void complete_phis(struct emitter *e, const struct ir_block *block)
         for (uint32_t i = 0; i < phi->operand_count; i++) {
             LLVMValueRef input = emit_operand(e, phi, i);
             LLVMAddIncoming(e->function.values[phi->id], &input,
-                            &e->function.blocks[block->predecessors.items[i]->id], 1);
+                            &e->function.ends[block->predecessors.items[i]->id], 1);
         }
     }
 }
@@ -104,6 +140,7 @@ void emit_body(struct emitter *e, const struct ir_function *fn)
     struct function_state *state = &e->function;
     *state = (struct function_state){fn, map_get_pointer(&e->globals, fn),
                                      ARENA_ARRAY(e->arena, LLVMValueRef, fn->value_count),
+                                     ARENA_ARRAY(e->arena, LLVMBasicBlockRef, fn->block_count),
                                      ARENA_ARRAY(e->arena, LLVMBasicBlockRef, fn->block_count)};
     for (uint32_t i = 0; i < fn->parameters.count; i++)
         state->values[fn->parameters.items[i]->id] = LLVMGetParam(state->llvm, i);

@@ -25,6 +25,7 @@ struct function_state {
     LLVMValueRef llvm;
     LLVMValueRef *values;      /* by value id */
     LLVMBasicBlockRef *blocks; /* by block id */
+    LLVMBasicBlockRef *ends;   /* the same: the last piece of a block that was cut */
     struct map hidden_factors;
 };
 

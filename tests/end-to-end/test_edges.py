@@ -50,6 +50,12 @@ FORMULAS = {
         "cvt.u64.u32 x, t; mov.u64 y, data; call (r), pick, (two, x, y); } ld.param.u32 t, [data]; sub.u32 r, r, t;",
         lambda a, b, c: b if c & 4 else a,
     ),
+    "a block so long that it is cut, before a phi": (
+        "mov.u32 r, b; setp.lt.s32 p, a, 0; @p bra L;"
+        + "st.volatile.u32 [o], r; ld.volatile.u32 t, [o]; add.u32 r, t, c;" * 150
+        + "L:",
+        lambda a, b, c: b if a >> 31 else b + 150 * c,
+    ),
     "a split meeting after many others": (
         f"setp.eq.u32 q, a, 0; {other_meetings(70)} M: mov.u32 t, %tid.x; and.b32 u, t, 1; setp.eq.u32 p, u, 0;"
         "@p bra A; add.u32 u, t, 1000; shfl.sync.bfly.b32 r, u, 1, 31, -1; st.volatile.u32 [o], r; bra Z;"

@@ -81,11 +81,13 @@ FORMULAS = {
         lambda a, b, c: float_bits(min(3.25, b & 255)),
     ),
     "negative zero between 0 and 1": (
-        "and.b32 t, a, 0x80000000; st.volatile.u32 [o], t; ld.volatile.f32 f, [o]; max.f32 f, f, 0.0; min.f32 f, f, 1.0; mov.b32 r, f;",
+        "and.b32 t, a, 0x80000000; st.volatile.u32 [o], t; ld.volatile.f32 f, [o];"
+        "max.f32 f, f, 0.0; min.f32 f, f, 1.0; mov.b32 r, f;",
         lambda a, b, c: 0,
     ),
     "negative zero between -1 and 0": (
-        "and.b32 t, a, 0x80000000; st.volatile.u32 [o], t; ld.volatile.f32 f, [o]; max.f32 f, f, -1.0; min.f32 f, f, 0.0; mov.b32 r, f;",
+        "and.b32 t, a, 0x80000000; st.volatile.u32 [o], t; ld.volatile.f32 f, [o];"
+        "max.f32 f, f, -1.0; min.f32 f, f, 0.0; mov.b32 r, f;",
         lambda a, b, c: a & 0x80000000,
     ),
     "upper half of a packed maximum": (
