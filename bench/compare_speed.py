@@ -13,12 +13,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 from lib import ROOT, cases, launch  # noqa: E402
 
+RUNS = 5
 HEAD = ".version 9.0\n.target sm_80\n.address_size 64\n"
 DEFINITION = re.compile(r"\.entry (\w+)|^\.(?:const|global|extern).* (\w+)\[", re.MULTILINE)
 
@@ -35,15 +37,18 @@ class Cost(NamedTuple):
         )
 
 
-def measure(*words: object, runs: int = 3) -> Cost:
-    costs = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(list(map(str, words))).pid, 0)
-        if status:
-            sys.exit(f"{words[0]} failed")
-        costs.append(Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return min(costs)
+def measure(command: Sequence[object]) -> Cost:
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(list(map(str, command))).pid, 0)
+    if status:
+        sys.exit(f"{command[0]} failed")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def compare(title: str, ours: Sequence[object], peer: Sequence[object]) -> None:
+    """The two take turns, so that a change in the machine's load meets both."""
+    our_costs, peer_costs = zip(*[(measure(ours), measure(peer)) for _ in range(RUNS)])
+    print(f"{title + ':':19}", min(our_costs).against(min(peer_costs)), flush=True)
 
 
 def many_kernels(copies: int) -> str:
@@ -84,24 +89,24 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        source, out = folder / "k.ptx", folder / "out"
-        translate = [options.tool, "compile", source, "--arch", options.arch, "-o", out]
+        out = folder / "out"
 
-        def cost_of(text: str) -> Cost:
-            source.write_text(text)
-            return measure(*translate)
+        def translate(name: str, text: str) -> list[object]:
+            (folder / name).write_text(text)
+            return [options.tool, "compile", folder / name, "--arch", options.arch, "-o", out]
 
-        ours = cost_of(options.module.read_text() if options.module else many_kernels(10))
+        source = folder / "module.ptx"
+        ours = translate(source.name, options.module.read_text() if options.module else many_kernels(10))
         print(f"{source.stat().st_size / 1e6:.1f} MB of PTX, for {options.arch}, on {os.cpu_count()} cores")
         if shutil.which("ptxas"):
-            theirs = measure("ptxas", "-arch=sm_90a", source, "-o", out)
-            print("compile / ptxas:   ", ours.against(theirs))
-            print("check / ptxas:     ", measure(options.tool, "check", source).against(theirs))
+            ptxas = ["ptxas", "-arch=sm_90a", source, "-o", out]
+            compare("compile / ptxas", ours, ptxas)
+            compare("check / ptxas", [options.tool, "check", source], ptxas)
         else:
             print("ptxas is absent, so there is no comparison with it")
-        print("cache hit / miss:  ", measure(*translate, "--cache-dir", folder / "cache").against(ours))
-        print("10x the kernels:   ", cost_of(many_kernels(20)).against(cost_of(many_kernels(2))))
-        print("10x the length:    ", cost_of(long_kernel(10000)).against(cost_of(long_kernel(1000))))
+        compare("cache hit / miss", [*ours, "--cache-dir", folder / "cache"], ours)
+        compare("10x the kernels", translate("many.ptx", many_kernels(20)), translate("few.ptx", many_kernels(2)))
+        compare("10x the length", translate("long.ptx", long_kernel(10000)), translate("short.ptx", long_kernel(1000)))
         print(f"checkers / plain:   {checker_cost(options.tool, out):.1f}")
 
 

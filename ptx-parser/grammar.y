@@ -182,10 +182,10 @@ statement: linkage variables
     | NAME ':' CALL_PROTOTYPE { begin_header(p, false, @3); } parameters '_'
       { name_header(p, $1, @1); } parameters tunings ';' { end_prototype(p, $1, @1); }
     | '{' { if (!open_scope(p, @1)) YYABORT; } statements '}' { close_scope(p); }
-    | spelling mark operands ';' { add_instruction(p, NULL, $1, $2, @1); }
-    | guard spelling mark operands ';' { add_instruction(p, &$1, $2, $3, @2); }
-    | call_spelling mark call_operands ';' { add_instruction(p, NULL, $1, $2, @1); }
-    | guard call_spelling mark call_operands ';' { add_instruction(p, &$1, $2, $3, @2); }
+    | spelling operands ';' { add_instruction(p, NULL, $1, @1); }
+    | guard spelling operands ';' { add_instruction(p, &$1, $2, @2); }
+    | call_spelling call_operands ';' { add_instruction(p, NULL, $1, @1); }
+    | guard call_spelling call_operands ';' { add_instruction(p, &$1, $2, @2); }
     | ';'
     | error ';' { p->values.count = 0; yyerrok; }
     ;

@@ -6,11 +6,11 @@
 #include <string.h>
 
 /* Debug sections say nothing that translation needs. */
-static bool skip_section(struct parser *p)
+static bool skip_section(const unsigned char **cursor)
 {
-    const char *close = strchr((const char *)p->cursor, '}');
+    const char *close = strchr((const char *)*cursor, '}');
     if (close)
-        p->cursor = (const unsigned char *)close + 1;
+        *cursor = (const unsigned char *)close + 1;
     return close;
 }
 
@@ -29,17 +29,17 @@ static int refuse(struct parser *p, source_loc loc, const char *message)
     return PTX_GRAMMAR_error;
 }
 
-static int scan(struct parser *p, source_loc *loc)
+static int scan(struct parser *p, const unsigned char **cursor, source_loc *loc)
 {
     const struct source_file *source = p->module->source;
     const unsigned char *marker;
     for (;;) {
-        const unsigned char *start = p->cursor;
+        const unsigned char *start = *cursor;
         p->token.start = (const char *)start;
         *loc = source->start + (source_loc)(p->token.start - source->text);
     /*!re2c
         re2c:define:YYCTYPE = "unsigned char";
-        re2c:define:YYCURSOR = p->cursor;
+        re2c:define:YYCURSOR = "(*cursor)";
         re2c:define:YYMARKER = marker;
         re2c:yyfill:enable = 0;
 
@@ -58,11 +58,11 @@ static int scan(struct parser *p, source_loc *loc)
         "#" [ \t]* ("line" [ \t]+)? digits [^\n\x00]* { continue; }
         "/*" ([^*\x00] | "*"+ [^*/\x00])* "*"+ "/" { continue; }
         "/*" {
-            p->cursor += strlen((const char *)p->cursor);
+            *cursor += strlen((const char *)*cursor);
             return refuse(p, *loc, "this comment never ends");
         }
         ".section" {
-            if (!skip_section(p))
+            if (!skip_section(cursor))
                 return refuse(p, *loc, "this section never ends");
             continue;
         }
@@ -104,7 +104,7 @@ static int scan(struct parser *p, source_loc *loc)
         "\x00" {
             if (!only_nuls_remain(p, start))
                 return refuse(p, *loc, "a NUL byte stands in the middle of the text");
-            p->cursor = start;
+            *cursor = start;
             return PTX_GRAMMAR_EOF;
         }
         "#" [^\n\x00]* { return refuse(p, *loc, "preprocessor directives are not PTX; run cpp first"); }
@@ -118,7 +118,9 @@ int ptx_grammar_lex(PTX_GRAMMAR_STYPE *value, source_loc *loc, struct parser *p)
 {
     if (p->diags->error_count - p->earlier_errors >= MAX_ERRORS)
         return PTX_GRAMMAR_EOF;
-    int token = scan(p, loc);
+    const unsigned char *cursor = p->cursor; /* a local one stays in a register */
+    int token = scan(p, &cursor, loc);
+    p->cursor = cursor;
     p->token.length = (uint32_t)((const char *)p->cursor - p->token.start);
     value->word = p->token;
     return token;

@@ -146,6 +146,7 @@ struct ptx_module *ptx_parse(struct arena *arena, const struct source_file *sour
                        module, diags->error_count, .cursor = (const unsigned char *)source->text};
     open_scope(&p, NO_LOC);
     ptx_grammar_parse(&p);
+    arena_free(p.inner_names);
     arena_free(p.scratch);
     return diags->error_count == p.earlier_errors ? module : NULL;
 }

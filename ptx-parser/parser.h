@@ -60,6 +60,7 @@ struct label_use {
 };
 
 struct scope {
+    struct arena *arena;
     struct scope *parent;
     unsigned depth;
     struct map names;
@@ -93,6 +94,8 @@ struct parser {
     struct word token;
 
     struct scope *scope;
+    struct arena
+        *inner_names; /* of all scopes but the module's; it lasts until the next function */
     struct map spellings;
     struct map specials;
     VEC(struct value) values; /* the items of the lists that are open */
@@ -185,7 +188,7 @@ void add_label(struct parser *p, struct word name, source_loc loc);
 void add_targets(struct parser *p, enum binding_kind kind, struct word name, struct value list);
 void set_line(struct parser *p, uint64_t file, uint64_t line, uint64_t column);
 void add_instruction(struct parser *p, const struct value *guard, struct word spelling,
-                     uint32_t first_operand, source_loc loc);
+                     source_loc loc);
 
 /* operands.c, rules.c and call.c. Each returns whether the instruction is valid. */
 bool check_instruction(struct parser *p, struct ptx_instruction *inst);

@@ -8,8 +8,13 @@ enum { LONGEST_RANGE_NAME = 1024 };
 
 bool open_scope(struct parser *p, source_loc loc)
 {
-    struct scope *scope = ARENA_NEW(p->scratch, struct scope);
-    *scope = (struct scope){p->scope, p->scope ? p->scope->depth + 1 : 0};
+    if (p->scope && !p->scope->parent) {
+        arena_free(p->inner_names);
+        p->inner_names = arena_new();
+    }
+    struct arena *arena = p->scope ? p->inner_names : p->scratch;
+    struct scope *scope = ARENA_NEW(arena, struct scope);
+    *scope = (struct scope){arena, p->scope, p->scope ? p->scope->depth + 1 : 0};
     p->scope = scope;
     if (scope->depth > MAX_SCOPE_DEPTH)
         parser_error(p, loc, "scopes are nested more than %d deep", MAX_SCOPE_DEPTH);
@@ -52,12 +57,12 @@ static struct binding *find_range(const struct scope *scope, struct word name)
     return NULL;
 }
 
-static struct binding *add_binding(struct parser *p, struct scope *scope, struct word name,
-                                   enum binding_kind kind, source_loc loc)
+static struct binding *add_binding(struct scope *scope, struct word name, enum binding_kind kind,
+                                   source_loc loc)
 {
-    struct binding *binding = ARENA_NEW(p->scratch, struct binding);
+    struct binding *binding = ARENA_NEW(scope->arena, struct binding);
     *binding = (struct binding){kind, loc};
-    map_insert(p->scratch, &scope->names, name.start, name.length)->value = binding;
+    map_insert(scope->arena, &scope->names, name.start, name.length)->value = binding;
     return binding;
 }
 
@@ -70,7 +75,7 @@ struct binding *find_name(struct parser *p, struct word name)
         const struct binding *range = find_range(scope, name);
         if (!range)
             continue;
-        binding = add_binding(p, scope, name, BOUND_REGISTER, range->loc);
+        binding = add_binding(scope, name, BOUND_REGISTER, range->loc);
         binding->reg = arena_copy(p->arena, range->reg, sizeof *range->reg);
         binding->reg->name = word_string(p, name);
         return binding;
@@ -89,7 +94,7 @@ struct binding *bind_name(struct parser *p, struct word name, enum binding_kind 
                      name.start);
         diag_note(p->diags, earlier->loc, "the first declaration is here");
     } else {
-        return add_binding(p, p->scope, name, kind, loc);
+        return add_binding(p->scope, name, kind, loc);
     }
     return NULL;
 }

@@ -79,9 +79,9 @@ void set_line(struct parser *p, uint64_t file, uint64_t line, uint64_t column)
 }
 
 void add_instruction(struct parser *p, const struct value *guard, struct word spelling,
-                     uint32_t first_operand, source_loc loc)
+                     source_loc loc)
 {
-    struct value operands = close_list(p, PTX_OPERAND_LIST, first_operand, loc);
+    struct value operands = close_list(p, PTX_OPERAND_LIST, 0, loc);
     struct map_entry *entry =
         map_insert(p->scratch, &p->spellings, spelling.start, spelling.length);
     if (!entry->value)
