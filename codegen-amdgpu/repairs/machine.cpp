@@ -73,13 +73,14 @@ bool feeds_wide_product(const MachineInstr &inst, const TargetInstrInfo &info)
                                         });
 }
 
-void guard_against_folding(MachineInstr &inst, const TargetInstrInfo &info, bool has_sdwa)
+void guard_against_folding(MachineInstr &inst, const TargetInstrInfo &info)
 {
     StringRef name = info.getName(inst.getOpcode());
     if (name == "SOFT_WQM")
         turn_into_copy(inst, info);
-    else if (name == "V_MOV_B32_dpp" ? feeds_wide_product(inst, info)
-                                     : has_sdwa && extends_sign(name))
+    else if (name == "V_MOV_B32_dpp"
+                 ? feeds_wide_product(inst, info)
+                 : extends_sign(name) && inst.getMF()->getSubtarget().checkFeatures("+sdwa"))
         keep_apart(inst, info);
 }
 
@@ -116,11 +117,11 @@ void repeat_only_input(MachineInstr &inst, const TargetInstrInfo &)
         MachineInstrBuilder(*inst.getMF(), inst).add(inst.getOperand(1)).add(inst.getOperand(2));
 }
 
-/* The legacy pass manager tells passes apart by the address of ID, so each needs a type. */
-template <typename Pass> struct PassOnInstructions : MachineFunctionPass {
+template <void repair(MachineInstr &, const TargetInstrInfo &)>
+struct RepairPass : MachineFunctionPass {
     static inline char ID;
 
-    PassOnInstructions() : MachineFunctionPass(ID)
+    RepairPass() : MachineFunctionPass(ID)
     {
     }
 
@@ -130,41 +131,23 @@ template <typename Pass> struct PassOnInstructions : MachineFunctionPass {
         MachineFunctionPass::getAnalysisUsage(usage);
     }
 
-    template <typename Repair> bool repair_each(MachineFunction &function, Repair repair)
+    bool runOnMachineFunction(MachineFunction &function) override
     {
-        const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
         for (MachineBasicBlock &block : function) {
             for (MachineInstr &inst : block)
-                repair(inst, info);
+                repair(inst, *function.getSubtarget().getInstrInfo());
         }
         return true;
     }
 };
 
-struct AfterSelection : PassOnInstructions<AfterSelection> {
-    bool runOnMachineFunction(MachineFunction &function) override
-    {
-        return repair_each(function, mask_carry);
-    }
-};
-
-struct BeforePeephole : PassOnInstructions<BeforePeephole> {
-    bool runOnMachineFunction(MachineFunction &function) override
-    {
-        return repair_each(function, repeat_only_input);
-    }
-};
-
-struct BeforeFolding : PassOnInstructions<BeforeFolding> {
+struct BeforeFolding : RepairPass<guard_against_folding> {
     OrWatcher watcher;
 
     bool runOnMachineFunction(MachineFunction &function) override
     {
-        bool has_sdwa = function.getSubtarget().checkFeatures("+sdwa");
         function.setDelegate(&watcher);
-        return repair_each(function, [&](MachineInstr &inst, const TargetInstrInfo &info) {
-            guard_against_folding(inst, info, has_sdwa);
-        });
+        return RepairPass::runOnMachineFunction(function);
     }
 };
 
@@ -176,8 +159,8 @@ void repair_machine_passes(void)
         [](TargetMachine &, PassManagerBase &, TargetPassConfig *passes) {
             const PassInfo *masks =
                 PassRegistry::getPassRegistry()->getPassInfo(StringRef("si-i1-copies"));
-            passes->insertPass(masks->getTypeInfo(), new AfterSelection);
-            passes->insertPass(&MachineSinkingLegacyID, new BeforePeephole);
+            passes->insertPass(masks->getTypeInfo(), new RepairPass<mask_carry>);
+            passes->insertPass(&MachineSinkingLegacyID, new RepairPass<repeat_only_input>);
             /* That pass comes just before the folding, and removes any earlier watcher. */
             passes->insertPass(&PeepholeOptimizerLegacyID, new BeforeFolding);
         });
