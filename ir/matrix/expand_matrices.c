@@ -1,6 +1,7 @@
 /* Expands the matrix operations that are left into shuffles and per-lane arithmetic. */
 #include "ir/matrix/product.h"
 #include "ir/pass.h"
+#include "ir/ssa.h"
 
 static bool is_matrix_operation(const struct ir_value *inst)
 {
@@ -10,7 +11,11 @@ static bool is_matrix_operation(const struct ir_value *inst)
 bool ir_expand_matrices(struct ir_function *fn, struct ir_pass_context *context)
 {
     ir_value_list operations = ir_collect(context->scratch, fn, is_matrix_operation);
-    VEC_EACH (inst, &operations)
-        ((*inst)->op == IR_MATRIX_PRODUCT ? ir_expand_product : ir_expand_matrix_load)(*inst);
+    for (uint32_t i = operations.count; i--;) {
+        struct ir_value *inst = operations.items[i];
+        (inst->op == IR_MATRIX_PRODUCT ? ir_expand_product : ir_expand_matrix_load)(inst);
+    }
+    if (operations.count)
+        ir_build_ssa(fn);
     return operations.count;
 }

@@ -96,42 +96,73 @@ struct ir_value *ir_sparse_selectors(struct ir_builder *b, struct ir_product pro
     return selectors;
 }
 
+/* Adds the products of word `word` + `further`, which lies in the same register as `word`. */
+static void add_word(struct ir_builder *b, const struct ir_value *inst, unsigned word,
+                     struct ir_value *further, struct ir_value **sums)
+{
+    struct ir_product product = ir_product_of(inst);
+    unsigned halves = product.rows / 8u, first_b = ir_product_a_count(product);
+    struct ir_value *lane = ir_special(b, IR_LANE, 0);
+    struct ir_value *row_lanes = ir_or(b, ir_and_imm(b, lane, 28), further);
+    struct ir_value *column_lanes = ir_or(b, ir_shl_imm(b, ir_and_imm(b, lane, 3), 3), further);
+    struct ir_value *b_words[2][2];
+    for (unsigned column = 0; column < 2; column++) {
+        for (unsigned i = 0; i <= product.is_sparse; i++) {
+            unsigned dense = (word << product.is_sparse) + i;
+            b_words[column][i] = ir_from_lane(b, ir_operand(inst, first_b + dense / 4),
+                                              ir_or_imm(b, column_lanes, 4 * column + dense % 4));
+        }
+    }
+    for (unsigned half = 0; half < halves; half++) {
+        struct ir_value *a_word = ir_from_lane(b, ir_operand(inst, word / 4 * halves + half),
+                                               ir_or_imm(b, row_lanes, word % 4));
+        struct ir_value *selectors = NULL;
+        if (product.is_sparse)
+            selectors = ir_sparse_selectors(b, product, ir_operand(inst, inst->operand_count - 1),
+                                            half, ir_i32(b, word));
+        for (unsigned column = 0; column < 2; column++) {
+            struct ir_value *b_word = selectors ? ir_ternary(b, IR_PERMUTE, b_words[column][1],
+                                                             b_words[column][0], selectors)
+                                                : b_words[column][0];
+            sums[2 * half + column] =
+                ir_accumulate_word(b, product, sums[2 * half + column], a_word, b_word);
+        }
+    }
+}
+
+/* Products in loops of their own share no shuffled words, and so need few registers. */
+static void add_register_by_loop(struct ir_builder *b, const struct ir_value *inst,
+                                 unsigned first_word, struct ir_value **sums)
+{
+    uint32_t variables[4];
+    for (unsigned i = 0; i < inst->part_count; i++) {
+        variables[i] = ir_add_mutable(b->function, sums[i]->type, NULL);
+        ir_set(b, variables[i], sums[i]);
+    }
+    struct ir_counter further = ir_begin_count(b, ir_i32(b, 4));
+    for (unsigned i = 0; i < inst->part_count; i++)
+        sums[i] = ir_get(b, variables[i]);
+    add_word(b, inst, first_word, further.value, sums);
+    for (unsigned i = 0; i < inst->part_count; i++)
+        ir_set(b, variables[i], sums[i]);
+    ir_end_count(b, &further, 1);
+    for (unsigned i = 0; i < inst->part_count; i++)
+        sums[i] = ir_get(b, variables[i]);
+}
+
 void ir_expand_product(struct ir_value *inst)
 {
     struct ir_builder builder = ir_builder_before(inst), *b = &builder;
     struct ir_product product = ir_product_of(inst);
-    unsigned halves = product.rows / 8u, first_b = ir_product_a_count(product),
-             first_c = first_b + ir_product_b_count(product);
-    struct ir_value *lane = ir_special(b, IR_LANE, 0), *row_lanes = ir_and_imm(b, lane, 28);
-    struct ir_value *column_lanes = ir_shl_imm(b, ir_and_imm(b, lane, 3), 3), *sums[4];
+    unsigned first_c = ir_product_a_count(product) + ir_product_b_count(product);
+    struct ir_value *sums[4];
     for (unsigned i = 0; i < inst->part_count; i++)
         sums[i] = ir_operand(inst, first_c + i);
-
     for (unsigned word = 0; word < product.words; word++) {
-        struct ir_value *b_words[2][2];
-        for (unsigned column = 0; column < 2; column++) {
-            for (unsigned i = 0; i <= product.is_sparse; i++) {
-                unsigned dense = (word << product.is_sparse) + i;
-                b_words[column][i] =
-                    ir_from_lane(b, ir_operand(inst, first_b + dense / 4),
-                                 ir_or_imm(b, column_lanes, 4 * column + dense % 4));
-            }
-        }
-        for (unsigned half = 0; half < halves; half++) {
-            struct ir_value *a_word = ir_from_lane(b, ir_operand(inst, word / 4 * halves + half),
-                                                   ir_or_imm(b, row_lanes, word % 4));
-            struct ir_value *selectors = NULL;
-            if (product.is_sparse)
-                selectors = ir_sparse_selectors(
-                    b, product, ir_operand(inst, inst->operand_count - 1), half, ir_i32(b, word));
-            for (unsigned column = 0; column < 2; column++) {
-                struct ir_value *b_word = selectors ? ir_ternary(b, IR_PERMUTE, b_words[column][1],
-                                                                 b_words[column][0], selectors)
-                                                    : b_words[column][0];
-                sums[2 * half + column] =
-                    ir_accumulate_word(b, product, sums[2 * half + column], a_word, b_word);
-            }
-        }
+        if (!product.is_rare || product.is_sparse)
+            add_word(b, inst, word, ir_i32(b, 0), sums);
+        else if (word % 4 == 0)
+            add_register_by_loop(b, inst, word, sums);
     }
     for (unsigned i = 0; i < inst->part_count; i++)
         ir_replace_uses(&inst->parts[i], sums[i]);

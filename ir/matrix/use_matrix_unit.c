@@ -229,11 +229,24 @@ static bool has_only_full_waves(const struct ir_module *module, const struct ir_
     return target->wave_size == 32 || (block[0] && block[0] * block[1] * block[2] % 64 == 0);
 }
 
+static void mark_as_rare(struct ir_value *inst)
+{
+    struct ir_product product = ir_product_of(inst);
+    product.is_rare = true;
+    memcpy(&inst->attr.imm, &product, sizeof product);
+}
+
 /* Returns the copy's entry. */
 static struct ir_block *copy_kernel(struct arena *arena, struct ir_function *fn)
 {
     struct ir_copy copy = ir_copy_start(arena, fn, fn);
     ir_copy_body(&copy, fn, fn->last_block);
+    for (struct ir_block *block = copy.blocks[fn->entry->id]; block; block = block->next) {
+        IR_EACH_INST (inst, block) {
+            if (is_product(inst))
+                mark_as_rare(inst);
+        }
+    }
     return copy.blocks[fn->entry->id];
 }
 

@@ -5,8 +5,9 @@ import re
 
 import harness
 from harness import HEAD, kernel
-from lib import MAIN_TARGETS
+from lib import MAIN_TARGETS, ROOT
 
+GEMM = ROOT / "bench/gemm/gemm.ptx"
 SETUP = "ld.param.u64 %rd1, [out]; mov.u32 %r1, %tid.x; mad.wide.u32 %rd2, %r1, 8, %rd1;\n"
 
 # From AMDGPUUsage, "Memory Model": the load, what must follow it, by scope.
@@ -82,6 +83,15 @@ class MachineCode(harness.TestCase):
             body += "mov.b32 %f1, %r2; add.rz.f32 %f0, %f0, %f1; st.global.f32 [%rd2], %f0;"
             pads = re.findall(r"((?:s_nop \d+\n)*)s_setreg.*, 15\n", self.assembly(HEAD + kernel(body), "gfx942"))
             self.assertGreaterEqual(min(1 + sum(int(n) + 1 for n in pad.split()[1::2]) for pad in pads), needed)
+
+    def test_products_use_matrix_hardware(self):
+        for arch in ("gfx1100", "gfx1201", "gfx90a", "gfx942", "gfx950"):
+            self.assertRegex(self.assembly(GEMM.read_text(), arch), "v_wmma|v_mfma")
+
+    def test_code_for_partial_waves_costs_few_registers(self):
+        """With more than 168, a SIMD of gfx942 holds at most two waves."""
+        self.tool("compile", GEMM, "--arch", "gfx942", "-o", "k.hsaco")
+        self.assertLessEqual(json.loads(self.tool("info", "k.hsaco", "--json").stdout)["kernels"][0]["vgprs"], 168)
 
     def test_neighbouring_loads_are_joined(self):
         body = SETUP + "ld.global.f32 %f0, [%rd2]; ld.global.f32 %f1, [%rd2+4]; add.f32 %f0, %f0, %f1;"
