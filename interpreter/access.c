@@ -53,10 +53,9 @@ static enum access_effect do_atomic(struct thread *thread, const struct place *p
                 new = *operand_of(thread, step->operand_count - 1);
     uint64_t operand = operand_of(thread, 1)->bits;
     bool writes = inst->attr.kind != IR_ATOMIC_CAS || old.bits == operand, changes = false;
+    new.undefined = undefined_by_atomic(inst->attr.kind, &old, &new);
     new.bits = ir_evaluate_atomic(inst->attr.kind, inst->type, place->space == IR_GLOBAL, old.bits,
                                   operand, new.bits);
-    if (inst->attr.kind != IR_ATOMIC_EXCHANGE && inst->attr.kind != IR_ATOMIC_CAS)
-        new.undefined |= old.undefined;
     if (writes)
         changes = write_part(thread, place, 0, size, &new);
     slots_of(thread)[step->results[0]] = old;

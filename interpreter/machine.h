@@ -154,6 +154,7 @@ void check_alignment(const struct warp *warp, uint32_t lanes);
 
 /* undefined.c */
 struct slot undefined_result(const struct step *step, const struct slot *slots);
+uint64_t undefined_by_atomic(enum ir_kind kind, const struct slot *old, const struct slot *operand);
 void require_defined(struct thread *thread, const struct slot *value, const char *use);
 
 /* findings.c. A finding that repeats an earlier one is only counted, and gives NULL. */

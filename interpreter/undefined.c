@@ -19,12 +19,34 @@ static uint64_t moved_bits(const struct step *step, const struct slot *in, bool 
     return is_directed && in[last].undefined ? UINT64_MAX : ir_evaluate(step->inst, masks);
 }
 
+/* A defined 0 settles a bit of an AND, and a defined 1 that of an OR. */
+static uint64_t undefined_by_and(const struct slot *a, const struct slot *b)
+{
+    return (a->undefined | b->undefined) & (a->bits | a->undefined) & (b->bits | b->undefined);
+}
+
+static uint64_t undefined_by_or(const struct slot *a, const struct slot *b)
+{
+    return (a->undefined | b->undefined) & (~a->bits | a->undefined) & (~b->bits | b->undefined);
+}
+
+uint64_t undefined_by_atomic(enum ir_kind kind, const struct slot *old, const struct slot *operand)
+{
+    switch (kind) {
+    case IR_ATOMIC_AND: return undefined_by_and(old, operand);
+    case IR_ATOMIC_OR: return undefined_by_or(old, operand);
+    case IR_ATOMIC_EXCHANGE:
+    case IR_ATOMIC_CAS: return operand->undefined;
+    default: return old->undefined | operand->undefined;
+    }
+}
+
 static uint64_t undefined_bits(const struct step *step, const struct slot *in, uint64_t any)
 {
     const struct slot *a = &in[0], *b = &in[1];
     switch (step->op) {
-    case IR_AND: return any & (a->bits | a->undefined) & (b->bits | b->undefined);
-    case IR_OR: return any & (~a->bits | a->undefined) & (~b->bits | b->undefined);
+    case IR_AND: return undefined_by_and(a, b);
+    case IR_OR: return undefined_by_or(a, b);
     case IR_XOR:
     case IR_FNEG:
     case IR_FABS: return any;

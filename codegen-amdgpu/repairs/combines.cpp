@@ -108,11 +108,22 @@ bool may_lose_sign_of_zero(const SelectionDAG &graph, SDValue result)
     return bounded.getOpcode() != ISD::FADD || none_of(bounded->op_values(), is_hidden_term);
 }
 
+/* Unless its user takes it in, it is selected as an addition, which changes NaNs and subnormals. */
+bool is_lone_packed_negation(const SDNode *node)
+{
+    return node->getOpcode() == ISD::FNEG && node->getValueType(0) == MVT::v2f32 &&
+           !all_of(node->users(), [](const SDNode *user) {
+               return is_contained({ISD::FADD, ISD::FSUB, ISD::FMUL, ISD::FMA}, user->getOpcode());
+           });
+}
+
 SDValue careful_combine(const TargetLowering *lowering, SDNode *node,
                         TargetLowering::DAGCombinerInfo &info)
 {
     if (would_go_wrong(info.DAG, node))
         return {};
+    if (is_lone_packed_negation(node))
+        return info.DAG.UnrollVectorOp(node);
     bool is_sum = node->getOpcode() == ISD::ADD;
     bool is_minimum =
         is_contained({ISD::FMINNUM, ISD::FMINNUM_IEEE, ISD::FMINIMUMNUM}, node->getOpcode());

@@ -32,6 +32,15 @@ class Checkers(harness.TestCase):
     def test_equal_writes_are_reported_only_on_request(self):
         self.run_file(FAULTS / "same-value.ptx", 0, "--check", "all")
 
+    def test_atomic_logic_initialises_the_bits_that_it_settles(self):
+        launch = "--device interpreter --check all --grid 1 --block 1 --buffer b=u32:1 --arg ptr:b".split()
+        for mask, status in ((3, 0), (7, 3)):
+            body = (
+                ".shared .b32 word; red.shared.and.b32 [word], -2; red.shared.or.b32 [word], 2;"
+                f"ld.shared.u32 %r1, [word]; and.b32 %r1, %r1, {mask}; ld.param.u64 %rd1, [out]; st.u32 [%rd1], %r1;"
+            )
+            self.tool("run", self.write("k.ptx", harness.HEAD + harness.kernel(body)), *launch, status=status)
+
     def test_finding_names_the_cuda_line(self):
         body = "ld.param.u64 %rd1, [out];\n.loc 1 17 3\nst.global.u32 [%rd1+4], 1;"
         self.write("k.ptx", harness.HEAD + harness.kernel(body) + '.file 1 "kernel.cu"\n')

@@ -90,6 +90,11 @@ FORMULAS = {
         "max.f32 f, f, -1.0; min.f32 f, f, 0.0; mov.b32 r, f;",
         lambda a, b, c: a & 0x80000000,
     ),
+    "negation of a packed infinity": (
+        "and.b32 t, a, 0x80003fff; or.b32 t, t, 0x7f800000; st.volatile.u32 [o], t; ld.volatile.u32 t, [o];"
+        "neg.bf16x2 r, t;",
+        lambda a, b, c: (a & 0x80003FFF | 0x7F800000) ^ 0x80008000,
+    ),
     "upper half of a packed maximum": (
         "cvt.rn.f32.u8 f, a; cvt.rn.f32.u8 g, b; cvt.rn.f16x2.f32 t, f, g; and.b32 u, c, 0x3fff3fff;"
         "or.b32 u, u, 0x80008000; max.f16x2 t, t, u; mov.b32 {_, h}, t; cvt.f32.f16 f, h; mov.b32 r, f;",
