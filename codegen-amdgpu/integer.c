@@ -58,9 +58,48 @@ LLVMValueRef emit_shift(struct emitter *e, const struct ir_value *inst)
     return LLVMBuildBinOp(e->builder, opcodes[inst->op], emit_operand(e, inst, 0), count, "");
 }
 
+static LLVMValueRef low_word(struct emitter *e, LLVMValueRef x)
+{
+    return LLVMBuildAnd(e->builder, x, LLVMConstInt(LLVMTypeOf(x), UINT32_MAX, false), "");
+}
+
+static LLVMValueRef high_word(struct emitter *e, LLVMValueRef x)
+{
+    return LLVMBuildLShr(e->builder, x, LLVMConstInt(LLVMTypeOf(x), 32, false), "");
+}
+
+static LLVMValueRef multiply_add(struct emitter *e, LLVMValueRef x, LLVMValueRef y, LLVMValueRef z)
+{
+    return LLVMBuildAdd(e->builder, LLVMBuildMul(e->builder, x, y, ""), z, "");
+}
+
+static LLVMValueRef if_negative(struct emitter *e, LLVMValueRef sign, LLVMValueRef x)
+{
+    LLVMValueRef mask = LLVMBuildAShr(e->builder, sign, LLVMConstInt(LLVMTypeOf(x), 63, false), "");
+    return LLVMBuildAnd(e->builder, mask, x, "");
+}
+
+/* In 128 bits, LLVM loses the carry from a uniform half into one that varies. */
+static LLVMValueRef high_product_by_words(struct emitter *e, LLVMValueRef x, LLVMValueRef y,
+                                          bool is_signed)
+{
+    LLVMValueRef lowest = LLVMBuildMul(e->builder, low_word(e, x), low_word(e, y), "");
+    LLVMValueRef first = multiply_add(e, high_word(e, x), low_word(e, y), high_word(e, lowest));
+    LLVMValueRef second = multiply_add(e, low_word(e, x), high_word(e, y), low_word(e, first));
+    LLVMValueRef carried = LLVMBuildAdd(e->builder, high_word(e, first), high_word(e, second), "");
+    LLVMValueRef high = multiply_add(e, high_word(e, x), high_word(e, y), carried);
+    if (!is_signed)
+        return high;
+    high = LLVMBuildSub(e->builder, high, if_negative(e, x, y), "");
+    return LLVMBuildSub(e->builder, high, if_negative(e, y, x), "");
+}
+
 LLVMValueRef emit_high_product(struct emitter *e, const struct ir_value *inst)
 {
     unsigned bits = ir_type_bits(inst->type);
+    if (bits == 64)
+        return high_product_by_words(e, emit_operand(e, inst, 0), emit_operand(e, inst, 1),
+                                     inst->op == IR_SMULHI);
     LLVMTypeRef wide = LLVMIntTypeInContext(e->context, 2 * bits);
     LLVMValueRef x =
         LLVMBuildIntCast2(e->builder, emit_operand(e, inst, 0), wide, inst->op == IR_SMULHI, "");

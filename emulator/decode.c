@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 bool is_among(const char *name, const char *names)
@@ -216,7 +217,8 @@ static unsigned constant_word(uint32_t first)
     return first >> 26 == DUAL ? 2 : first >> 30 == 2 || (first >> 31 == 0 && !is_extended);
 }
 
-/* LLVM crashes where such a constant is 255, so it is shown another. */
+/* LLVM takes such a constant from 128 to 255 for the code of another, or crashes. So it is shown
+ * one with a high byte, which is then struck from the text. */
 static uint8_t to_text(LLVMDisasmContextRef disassembler, const void *bytes, size_t available,
                        char *text, size_t text_size)
 {
@@ -224,12 +226,14 @@ static uint8_t to_text(LLVMDisasmContextRef disassembler, const void *bytes, siz
     available = min_u64(available, sizeof words);
     memcpy(words, bytes, available);
     unsigned index = constant_word(words[0]);
-    bool is_swapped = index && words[index] == 0xff;
+    bool is_swapped = index && words[index] >> 7 == 1;
     if (is_swapped)
-        words[index] = 0x7aff;
+        words[index] |= 0x7a00;
+    char swapped[sizeof "0xffffffff"];
+    snprintf(swapped, sizeof swapped, "%#x", words[index]);
     size_t size =
         LLVMDisasmInstruction(disassembler, (uint8_t *)words, available, 0, text, text_size);
-    for (char *shown; is_swapped && size > 4 * index && (shown = strstr(text, "0x7aff"));)
+    for (char *shown; is_swapped && size > 4 * index && (shown = strstr(text, swapped));)
         shown[2] = shown[3] = '0';
     return (uint8_t)size;
 }

@@ -50,6 +50,13 @@ FORMULAS = {
         "cvt.u64.u32 x, t; mov.u64 y, data; call (r), pick, (two, x, y); } ld.param.u32 t, [data]; sub.u32 r, r, t;",
         lambda a, b, c: b if c & 4 else a,
     ),
+    "lanes that meet in different rounds of a loop": (
+        "mov.u32 t, %tid.x; mov.u32 v, 0; mov.u32 r, 0;"
+        "L: xor.b32 u, v, t; and.b32 u, u, 1; setp.eq.u32 p, u, 0; @p bra N;"
+        "mad.lo.u32 u, v, 1000, t; shfl.sync.bfly.b32 r, u, 1, 31, -1;"
+        "N: st.volatile.u32 [o], v; add.u32 v, v, 1; setp.lt.u32 p, v, 2; @p bra L;",
+        lambda a, b, c, thread: (thread ^ 1) + 1000 * (thread & 1),
+    ),
     "a block so long that it is cut, before a phi": (
         "mov.u32 r, b; setp.lt.s32 p, a, 0; @p bra L;"
         + "st.volatile.u32 [o], r; ld.volatile.u32 t, [o]; add.u32 r, t, c;" * 150

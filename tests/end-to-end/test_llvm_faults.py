@@ -104,6 +104,16 @@ FORMULAS = {
         "cvt.rn.f32.u8 f, a; cvt.rn.f32.u8 g, b; fma.rn.f32 f, f, g, 0f000000ff; mov.b32 r, f;",
         lambda a, b, c: float_bits((a & 255) * (b & 255)) or 255,
     ),
+    "a constant that the disassembler misreads": (
+        "and.b32 t, a, 0xff; cvt.u16.u32 h, t; .reg .b16 k, one; mov.b16 k, 0xb4; mov.u32 t, %nctaid.y;"
+        "cvt.rn.f16.u32 one, t; fma.rn.f16 h, one, k, h; cvt.u32.u16 r, h;",
+        lambda a, b, c: (a & 0xFF) + 0xB4,
+    ),
+    "high product whose low half is uniform": (
+        "mad.wide.s32 x, a, 20, -1; or.b64 x, x, 0x8000000000000001; mul.hi.s64 x, 0x8000000000000000, x;"
+        "mov.b64 {r, t}, x;",
+        lambda a, b, c: signed(signed(a, 32) * 20 - 1 | 2**63 + 1, 64) * -(2**63) >> 64,
+    ),
     "zero less zero": (
         "cvt.rn.f32.u8 f, a; sub.rn.f32 f, 0.0, f; cvt.rn.f32.u8 g, b; mul.rn.f32 f, f, g; mov.b32 r, f;",
         lambda a, b, c: float_bits((0.0 - (a & 255)) * (b & 255)),

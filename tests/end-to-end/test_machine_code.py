@@ -65,6 +65,11 @@ class MachineCode(harness.TestCase):
                     code = self.assembly(HEAD + kernel(SETUP + body), arch)
                     self.assertRegex(code, f"(?s)global_store.*{RELEASE[arch][scope]}")
 
+    def test_read_only_load_after_a_barrier_may_be_scalar(self):
+        for load in ("ld.global.nc", "ldu.global"):
+            body = f"bar.sync 0; {load}.u32 %r2, [%rd1]; st.global.u32 [%rd2+4], %r2;"
+            self.assertNotIn("global_load", self.assembly(HEAD + kernel(SETUP + body), "gfx1100"))
+
     def test_compare_and_swap_acquires(self):
         body = "atom.acquire.gpu.global.cas.b32 %r2, [%rd2], 0, 1; st.global.u32 [%rd2+4], %r2;"
         for arch in MAIN_TARGETS:
