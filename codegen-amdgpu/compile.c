@@ -9,7 +9,6 @@
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
 
 static const char triple[] = "amdgcn-amd-amdhsa";
@@ -37,6 +36,9 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     VEC_PUSH(arena, &arguments, "ptx2gfx");
     /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
     VEC_PUSH(arena, &arguments, "-amdgpu-scalar-ir-passes=false");
+    /* pair_floats wants pairs of like operations, and nothing else. */
+    VEC_PUSH(arena, &arguments, "-slp-copyable-elements=false");
+    VEC_PUSH(arena, &arguments, "-slp-vectorize-hor=false");
     VEC_PUSH(
         arena, &arguments,
         arena_printf(arena, "-amdgpu-assume-external-call-stack-size=%u", options->stack_size));
@@ -123,14 +125,6 @@ static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
     VEC_EACH (fn, &e->module->functions)
         emit_body(e, *fn);
     debug_info_end(e);
-}
-
-/* Pairs of f32 operations become one packed instruction. */
-static void pair_floats(struct emitter *e, LLVMTargetMachineRef machine)
-{
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMConsumeError(LLVMRunPasses(e->llvm_module, "slp-vectorizer", machine, options));
-    LLVMDisposePassBuilderOptions(options);
 }
 
 static void write_output(struct emitter *e, LLVMTargetMachineRef machine, struct text *out)

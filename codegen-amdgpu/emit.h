@@ -10,6 +10,7 @@
 #include "codegen-amdgpu/target.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
 
 enum address_space {
     SPACE_FLAT = 0,
@@ -169,3 +170,6 @@ void emit_mark(struct emitter *e, LLVMValueRef instruction, const char *name);
 
 /* Tells LLVM that the result of a call or a load is in [low, high). */
 void emit_range(struct emitter *e, LLVMValueRef instruction, uint64_t low, uint64_t high);
+
+/* pair_floats.c */
+void pair_floats(struct emitter *e, LLVMTargetMachineRef machine);

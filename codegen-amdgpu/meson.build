@@ -12,6 +12,7 @@ codegen_sources = files(
   'matrix.c',
   'memory.c',
   'metadata.c',
+  'pair_floats.c',
   'repairs/combines.cpp',
   'repairs/machine.cpp',
   'repairs/structure.cpp',

@@ -117,9 +117,37 @@ bool is_lone_packed_negation(const SDNode *node)
            });
 }
 
+/* Selection takes an upper half of -0 for +0, unless the pair is made of integers. */
+SDValue pack_as_integers(SelectionDAG &graph, SDNode *node)
+{
+    if (node->getValueType(0) != MVT::v2f16)
+        return {};
+    const auto *upper = dyn_cast<ConstantFPSDNode>(node->getOperand(1));
+    if (!upper || !upper->getValueAPF().isNegZero() || node->getOperand(0).isUndef() ||
+        isa<ConstantFPSDNode>(node->getOperand(0)))
+        return {};
+    SDLoc place(node);
+    SDValue lower =
+        graph.getZExtOrTrunc(graph.getBitcast(MVT::i16, node->getOperand(0)), place, MVT::i32);
+    return graph.getBitcast(MVT::v2f16,
+                            graph.getNode(ISD::OR, place, MVT::i32, lower,
+                                          graph.getConstant(0x80000000, place, MVT::i32)));
+}
+
+/* The combiner shows the target only the nodes that it has asked for. */
+struct Subscriber : TargetLowering {
+    static void ask_for(const TargetLowering *lowering, ISD::NodeType opcode)
+    {
+        (const_cast<TargetLowering *>(lowering)->*&Subscriber::setTargetDAGCombine)(opcode);
+    }
+};
+
 SDValue careful_combine(const TargetLowering *lowering, SDNode *node,
                         TargetLowering::DAGCombinerInfo &info)
 {
+    Subscriber::ask_for(lowering, ISD::BUILD_VECTOR);
+    if (node->getOpcode() == ISD::BUILD_VECTOR)
+        return pack_as_integers(info.DAG, node);
     if (would_go_wrong(info.DAG, node))
         return {};
     if (is_lone_packed_negation(node))

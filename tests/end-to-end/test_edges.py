@@ -57,6 +57,12 @@ FORMULAS = {
         "N: st.volatile.u32 [o], v; add.u32 v, v, 1; setp.lt.u32 p, v, 2; @p bra L;",
         lambda a, b, c, thread: (thread ^ 1) + 1000 * (thread & 1),
     ),
+    "a 32-bit address of a constant, kept in memory": (
+        f".const .b32 table[4] = {{11, 22, 33, 44}}; {BODY}\n"
+        "mov.u32 t, table; and.b32 u, a, 12; add.u32 t, t, u; st.volatile.u32 [o], t; ld.volatile.u32 t, [o];"
+        "ld.const.u32 r, [t];",
+        lambda a: 11 * ((a >> 2 & 3) + 1),
+    ),
     "a block so long that it is cut, before a phi": (
         "mov.u32 r, b; setp.lt.s32 p, a, 0; @p bra L;"
         + "st.volatile.u32 [o], r; ld.volatile.u32 t, [o]; add.u32 r, t, c;" * 150

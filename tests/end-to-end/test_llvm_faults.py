@@ -114,6 +114,20 @@ FORMULAS = {
         "mov.b64 {r, t}, x;",
         lambda a, b, c: signed(signed(a, 32) * 20 - 1 | 2**63 + 1, 64) * -(2**63) >> 64,
     ),
+    "pair of halves with a negative zero": (
+        ".reg .b16 k, l, m; and.b32 t, a, 0x3fff3fff; st.volatile.u32 [o], t; ld.volatile.v2.b16 {h, k}, [o];"
+        "mov.u32 t, %nctaid.y; cvt.rn.f16.u32 l, t; mov.b16 m, 0x8000;"
+        "mul.rn.f16 h, h, l; mul.rn.f16 k, k, m; mov.b32 r, {h, k};",
+        lambda a, b, c: a & 0x3FFF | 0x80000000,
+    ),
+    "unlike sums, side by side": (
+        ".reg .b32 k, l, m; mov.u32 t, %ctaid.z; mul.lo.u32 t, t, 0x9e3779b1; xor.b32 k, t, 7; xor.b32 l, t, 2;"
+        "xor.b32 m, t, 0x80000000; xor.b32 v, t, 0x295f6baf;"
+        "mad24.lo.u32 t, a, 2, 0x80000000; dp4a.u32.s32 t, 0x1c69ac09, k, t; slct.s32.f32 t, b, v, t;"
+        "mad24.lo.u32 u, a, l, m; dp4a.u32.s32 u, 0x1c69ac09, 7, u; slct.s32.f32 u, c, 0x295f6baf, u;"
+        "mov.b64 x, {t, u}; st.global.b64 [o+8], x; membar.gl; ld.volatile.u32 r, [o+12];",
+        lambda a, b, c: 0x295F6BAF,
+    ),
     "zero less zero": (
         "cvt.rn.f32.u8 f, a; sub.rn.f32 f, 0.0, f; cvt.rn.f32.u8 g, b; mul.rn.f32 f, f, g; mov.b32 r, f;",
         lambda a, b, c: float_bits((0.0 - (a & 255)) * (b & 255)),

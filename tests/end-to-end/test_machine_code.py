@@ -70,6 +70,11 @@ class MachineCode(harness.TestCase):
             body = f"bar.sync 0; {load}.u32 %r2, [%rd1]; st.global.u32 [%rd2+4], %r2;"
             self.assertNotIn("global_load", self.assembly(HEAD + kernel(SETUP + body), "gfx1100"))
 
+    def test_butterflies_need_no_general_permutation(self):
+        body = "".join(f"shfl.sync.bfly.b32 %r1, %r1, {mask}, 31, -1; add.u32 %r1, %r1, 1;" for mask in range(1, 32))
+        for arch in MAIN_TARGETS:
+            self.assertNotIn("bpermute", self.assembly(HEAD + kernel(SETUP + body + "st.u32 [%rd2], %r1;"), arch))
+
     def test_compare_and_swap_acquires(self):
         body = "atom.acquire.gpu.global.cas.b32 %r2, [%rd2], 0, 1; st.global.u32 [%rd2+4], %r2;"
         for arch in MAIN_TARGETS:
