@@ -20,6 +20,16 @@ class Compile(harness.TestCase):
     def kernels(self, path="out"):
         return [entry["name"] for entry in json.loads(self.tool("info", path, "--json").stdout)["kernels"]]
 
+    def test_sparse_product_of_8_bit_floats_needs_no_newer_target_than_ptxas_does(self):
+        sums, words = "{%f0, %f1, %f2, %f3}", "{%r0, %r1, %r2, %r3}"
+        for element, status in (("e4m3", 0), ("e3m2", 1)):
+            body = (
+                f"mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.{element}.e5m2.f32 "
+                f"{sums}, {words}, {words}, {sums}, %r4, 0;"
+            )
+            ptx = harness.HEAD.replace("sm_90", "sm_100a") + harness.kernel(body)
+            self.tool("check", "-", input=ptx, status=status)
+
     def test_refusal_names_kernel_construct_and_line_and_keeps_the_old_output(self):
         self.write("out", "earlier")
         self.assertRegex(self.compile(MIXED, status=1).stderr, r"^k\.ptx:13:1: error: .*'bad'.*tex")
