@@ -52,6 +52,14 @@ def compare(options: argparse.Namespace, path: Path, arch: str) -> tuple[Build, 
     )
 
 
+def workers(device: str) -> ThreadPoolExecutor:
+    """Given one core, the emulator runs blocks in turn. Otherwise blocks that poll would count differently each run."""
+    if device == "gpu":
+        return ThreadPoolExecutor(1)
+    cores = os.sched_getaffinity(0)
+    return ThreadPoolExecutor(len(cores), initializer=lambda: os.sched_setaffinity(0, [cores.pop()]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", type=Path, default=sorted(ROOT.glob("bench/kernels/*.case.xz")))
@@ -63,7 +71,7 @@ def main() -> None:
 
     unit = "nanoseconds" if options.device == "gpu" else "instructions"
     for arch in options.on.split(","):
-        with ThreadPoolExecutor(1 if options.device == "gpu" else os.cpu_count()) as pool:
+        with workers(options.device) as pool:
             pairs = [job.result() for job in [pool.submit(compare, options, path, arch) for path in options.cases]]
         print(f"{arch:20} {unit:>17} {'ratio':>6} {'VGPRs':>9} {'scratch':>9}   (translated/native)")
         for path, (a, b) in zip(options.cases, pairs):

@@ -1,18 +1,6 @@
 // With ldmatrix and mma. A warp computes 64 x 32 of C.
+#include "../tensor.cuh"
 #include "tiling.cuh"
-
-DEVICE void load_matrices(unsigned (&r)[4], const __half *row) {
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
-               : "r"((unsigned)__cvta_generic_to_shared(row)));
-}
-
-DEVICE void multiply(float (&c)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
-      "{%8, %9}, {%0, %1, %2, %3};"
-      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
-}
 
 KERNEL __launch_bounds__(THREADS) gemm(const __half *a, const __half *b, float *c, int n, int k) {
   __shared__ __align__(16) __half a_tile[SIDE][PITCH], b_tile[SIDE][PITCH];

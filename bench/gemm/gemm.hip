@@ -1,19 +1,8 @@
 // With the matrix builtins. A wave computes 64 x 32 of C, or 64 x 64 if it has 64 lanes.
+#include "../wave.cuh"
 #include "tiling.cuh"
 
-#if defined(__GFX9__)
-enum { LANES = 64, HALVES = 4, ROW_STEP = 1, GROUP_STEP = 4 };
-#define MULTIPLY(a, b, c) __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, 0, 0, 0)
-#elif defined(__GFX12__)
-enum { LANES = 32, HALVES = 8, ROW_STEP = 1, GROUP_STEP = 8 };
-#define MULTIPLY __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12
-#else
-enum { LANES = 32, HALVES = 16, ROW_STEP = 2, GROUP_STEP = 1 };
-#define MULTIPLY __builtin_amdgcn_wmma_f32_16x16x16_f16_w32
-#endif
-enum { ACROSS = LANES / 16, SUMS = 256 / LANES };
-typedef _Float16 factor __attribute__((ext_vector_type(HALVES), aligned(HALVES == 4 ? 8 : 16)));
-typedef float sum __attribute__((ext_vector_type(SUMS)));
+enum { ACROSS = LANES / 16 };
 
 KERNEL __launch_bounds__(THREADS) gemm(const __half *a, const __half *b, float *c, int n, int k) {
   __shared__ __align__(16) __half a_tile[SIDE][PITCH], b_tile[SIDE][PITCH];

@@ -1,5 +1,6 @@
 // One source for CUDA and HIP. The HIP half needs no ROCm header and no device library: it gives
 // each CUDA name the builtin that a well-tuned port ends up with. A warp is 32 lanes everywhere.
+#pragma once
 #ifndef __HIP__
 #include <cuda_fp16.h>
 #define DEVICE static __device__ __forceinline__
@@ -8,7 +9,7 @@
 #define __device__ __attribute__((device))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
-#define __launch_bounds__(threads) __attribute__((amdgpu_flat_work_group_size(1, threads)))
+#define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define DEVICE static __device__ inline __attribute__((always_inline))
 

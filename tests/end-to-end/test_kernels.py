@@ -1,7 +1,7 @@
 """Each kernel in corpus/kernels gives the result that was recorded for it."""
 
 import harness
-from lib import cases, launch
+from lib import ROOT, cases, launch
 
 CASES = [cases.read(path) for path in sorted(harness.CORPUS.glob("kernels/*/*.case"))]
 OTHER_TARGETS = "gfx900 gfx906 gfx908 gfx1010 gfx1031 gfx1032 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200".split()
@@ -30,6 +30,10 @@ class Kernels(harness.TestCase):
     def test_other_targets(self):
         for index, target in enumerate(OTHER_TARGETS):
             self.expect_match(CASES[index :: len(OTHER_TARGETS)], [target])
+
+    def test_benchmarks_with_a_twin(self):
+        paths = [twin.with_suffix(".case.xz") for twin in sorted(ROOT.glob("bench/*/*.hip"))]
+        self.expect_match([cases.read(path) for path in paths], harness.DEVICES)
 
     def test_checkers_raise_no_false_alarm(self):
         compiled = [case for case in CASES if case.name.split("/")[0] in ("basic", "nvcc", "library", "triton")]
