@@ -101,11 +101,6 @@ static bool is_matrix_product(const struct ir_value *inst)
     return inst->op == IR_WAVE_MATRIX;
 }
 
-static bool is_dot_product(const struct ir_value *inst)
-{
-    return inst->op == IR_DOT4;
-}
-
 static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
 {
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
@@ -116,9 +111,8 @@ static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
     LLVMAddModuleFlag(e->llvm_module, LLVMModuleFlagBehaviorError, "amdhsa_code_object_version", 26,
                       LLVMValueAsMetadata(emit_i32(e, 500)));
 
-    e->flushes_f32 = kernel_flushes_f32(e->module);
+    e->switches_mode = ir_module_has(e->module, leaves_flushing_mode);
     e->has_matrix_products = ir_module_has(e->module, is_matrix_product);
-    e->has_dot_products = ir_module_has(e->module, is_dot_product);
     debug_info_begin(e);
     emit_variables(e);
     emit_declarations(e);

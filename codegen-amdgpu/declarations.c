@@ -78,7 +78,7 @@ static void describe(struct emitter *e, LLVMValueRef function, const struct usag
                      module->max_threads));
     set(e, function, "uniform-work-group-size", "true");
     set(e, function, "amdgpu-agpr-alloc", "0");
-    if (e->flushes_f32)
+    if (module->flushes_f32)
         set(e, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             emit_attribute(e, "convergent", 0));

@@ -77,6 +77,12 @@ LLVMAttributeRef emit_attribute(const struct emitter *e, const char *name, uint6
 /* Outside pixel shaders this intrinsic is a copy. llvm.arithmetic.fence fails on uniform values. */
 LLVMValueRef emit_opaque(struct emitter *e, LLVMValueRef value)
 {
+    LLVMTypeRef half = emit_type(e, IR_F16), bits = emit_type(e, IR_I16);
+    if (LLVMTypeOf(value) == half) {
+        value = LLVMBuildBitCast(e->builder, value, bits, "");
+        value = emit_opaque(e, LLVMBuildZExt(e->builder, value, emit_type(e, IR_I32), ""));
+        return LLVMBuildBitCast(e->builder, LLVMBuildTrunc(e->builder, value, bits, ""), half, "");
+    }
     return emit_intrinsic(e, "llvm.amdgcn.softwqm", LLVMTypeOf(value), ARGS(value));
 }
 

@@ -8,6 +8,7 @@
 
 #include "codegen-amdgpu/codegen.h"
 #include "codegen-amdgpu/target.h"
+#include "support/bitset.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
@@ -28,6 +29,7 @@ struct function_state {
     LLVMBasicBlockRef *blocks; /* by block id */
     LLVMBasicBlockRef *ends;   /* the same: the last piece of a block that was cut */
     struct map hidden_factors;
+    struct bitset subnormals; /* found when first needed */
 };
 
 struct emitter {
@@ -44,8 +46,7 @@ struct emitter {
 
     const struct ir_module *module; /* the kernel being emitted, with its functions */
     struct map pointers;            /* from an address to the latest pointer made of it */
-    bool has_matrix_products, has_dot_products;
-    bool flushes_f32;   /* it runs in the mode that flushes f32 subnormals */
+    bool has_matrix_products, switches_mode;
     struct map globals; /* from an ir_function or ir_variable to its LLVMValueRef */
     struct function_state function;
 };
@@ -59,8 +60,8 @@ typedef LLVMValueRef emitter_function(struct emitter *e, const struct ir_value *
 /* NOLINTEND(readability-redundant-declaration) */
 #undef EMITTER
 
-/* Decides e->flushes_f32, before any of the module's instructions is emitted. */
-bool kernel_flushes_f32(const struct ir_module *module);
+/* Whether it changes the rounding or denormal mode for itself, in a kernel that flushes. */
+bool leaves_flushing_mode(const struct ir_value *inst);
 
 /* The steps of codegen_compile. */
 void emit_variables(struct emitter *e);
@@ -135,7 +136,8 @@ struct arguments {
 LLVMValueRef emit_intrinsic(struct emitter *e, const char *name, LLVMTypeRef result,
                             struct arguments arguments);
 
-/* The same value, of 32 or 64 bits, about which LLVM knows nothing but whether it is uniform. */
+/* The same f16, or value of 32 or 64 bits, about which LLVM knows nothing but whether it is
+ * uniform. */
 LLVMValueRef emit_opaque(struct emitter *e, LLVMValueRef value);
 
 enum asm_kind {

@@ -1,51 +1,26 @@
 /* Floating point, with its rounding directions and flushing.
  *
- * LLVM ignores or miscompiles every way of asking for a direction, so a directed operation is one
- * assembly statement that sets the mode, operates and restores it. */
+ * LLVM ignores or miscompiles every way of asking for another mode than the kernel's, so such an
+ * operation is one assembly statement that sets the mode, operates and restores it. */
 #include "codegen-amdgpu/emit.h"
+#include "ir/analysis/subnormals.h"
 #include "ir/eval.h"
 
 #include <math.h>
 
-/* Whether it must see, or give, an f32 subnormal. */
-static bool needs_subnormals(const struct ir_value *inst)
+static bool is_directed(const struct ir_value *inst)
 {
-    enum ir_type source =
-        inst->operand_count ? ir_operand(inst, inst->op == IR_ATOMIC)->type : IR_VOID;
-    switch (inst->op) {
-    case IR_FADD:
-    case IR_FSUB:
-    case IR_FMUL:
-    case IR_FMA:
-    case IR_FDIV:
-    case IR_FSQRT:
-    case IR_FMIN:
-    case IR_FMAX:
-    case IR_FROUND:
-    case IR_FCMP:
-    case IR_FSCALE:
-    case IR_FEXPONENT:
-    case IR_ATOMIC: return source == IR_F32 && !(inst->attr.flags & IR_FTZ);
-    case IR_WAVE_MATRIX: return true;
-    case IR_FCONVERT:
-        return (source == IR_F64 || inst->type == IR_F64) && !(inst->attr.flags & IR_FTZ);
-    default: return false;
-    }
+    return inst->op != IR_FROUND && inst->attr.rounding != IR_NEAREST;
 }
 
-bool kernel_flushes_f32(const struct ir_module *module)
+static bool keeps_subnormals(const struct ir_value *inst)
 {
-    bool has_ftz = false;
-    VEC_EACH (fn, &module->functions) {
-        IR_EACH_BLOCK (block, *fn) {
-            IR_EACH_INST (inst, block) {
-                if (needs_subnormals(inst))
-                    return false;
-                has_ftz |= inst->attr.flags & IR_FTZ && ir_operand(inst, 0)->type == IR_F32;
-            }
-        }
-    }
-    return has_ftz;
+    return ir_obeys_denormal_mode(inst) && !(inst->attr.flags & IR_FTZ);
+}
+
+bool leaves_flushing_mode(const struct ir_value *inst)
+{
+    return is_directed(inst) || keeps_subnormals(inst);
 }
 
 static LLVMValueRef is_class(struct emitter *e, LLVMValueRef x, unsigned classes)
@@ -55,80 +30,106 @@ static LLVMValueRef is_class(struct emitter *e, LLVMValueRef x, unsigned classes
 
 static LLVMValueRef flush(struct emitter *e, LLVMValueRef x)
 {
+    if (e->module->flushes_f32 && LLVMTypeOf(x) == emit_type(e, IR_F32))
+        return LLVMBuildFMul(e->builder, x, emit_opaque(e, LLVMConstReal(LLVMTypeOf(x), 1)), "");
     LLVMValueRef is_subnormal = is_class(e, x, FLOAT_ANY_SUBNORMAL);
     LLVMValueRef zero =
         emit_intrinsic(e, "llvm.copysign", LLVMTypeOf(x), ARGS(LLVMConstNull(LLVMTypeOf(x)), x));
     return LLVMBuildSelect(e->builder, is_subnormal, zero, x, "");
 }
 
-LLVMValueRef emit_flush(struct emitter *e, const struct ir_value *inst)
+static struct bitset subnormals(struct emitter *e)
 {
-    return flush(e, emit_operand(e, inst, 0));
+    if (!e->function.subnormals.words)
+        e->function.subnormals = ir_find_subnormals(e->arena, e->function.ir);
+    return e->function.subnormals;
 }
 
-/* The flushing mode permits flushing, but LLVM still folds x * 1 to x, and constants as it likes.
- */
-static bool mode_flushes(const struct emitter *e, const struct ir_value *inst)
+LLVMValueRef emit_flush(struct emitter *e, const struct ir_value *inst)
 {
-    /* Their expansions switch subnormals on. */
-    if (inst->op == IR_FDIV || inst->op == IR_FSQRT)
-        return false;
-    unsigned constants = 0;
-    for (uint32_t i = 0; i < inst->operand_count; i++) {
-        const struct ir_value *operand = ir_operand(inst, i);
-        double magnitude = fabs(float_to_double(FLOAT_F32, ir_const_bits(operand)));
-        bool is_plain_zero = magnitude == 0 && inst->op == IR_FCMP;
-        if (ir_is_const(operand) && !is_plain_zero &&
-            (magnitude < 0x1p-126 || (magnitude == 1 && inst->op == IR_FMUL)))
-            return false;
-        constants += ir_is_const(operand);
-    }
-    bool may_pass_through = inst->op == IR_FMIN || inst->op == IR_FMAX;
-    if (may_pass_through &&
-        (ir_operand(inst, 0) == ir_operand(inst, 1) ||
-         (constants &&
-          !(float_classify(FLOAT_F32, ir_const_bits(ir_operand(inst, 1))) & FLOAT_ANY_NORMAL))))
-        return false;
-    return e->flushes_f32 && constants < inst->operand_count &&
-           (ir_operand(inst, 0)->type == IR_F32 || inst->type == IR_F32);
+    bool is_needless = inst->type == IR_F32 && !bitset_has(subnormals(e), ir_operand(inst, 0)->id);
+    return is_needless ? emit_operand(e, inst, 0) : flush(e, emit_operand(e, inst, 0));
+}
+
+/* The flushing mode permits flushing, but LLVM still folds x * 1 and max(x, x) to x, and constants
+ * as it likes. */
+static bool invites_folding(const struct ir_value *inst, unsigned index)
+{
+    const struct ir_value *operand = ir_operand(inst, index), *first = ir_operand(inst, 0);
+    if (!ir_is_const(operand))
+        return index && operand == first && (inst->op == IR_FMIN || inst->op == IR_FMAX);
+    double magnitude = fabs(float_to_double(FLOAT_F32, ir_const_bits(operand)));
+    if (ir_is_const(first) && ir_is_const(ir_operand(inst, inst->operand_count > 1)))
+        return true;
+    return inst->op == IR_FCMP ? magnitude > 0 && magnitude < 0x1p-126
+                               : magnitude < 0x1p-126 || !isfinite(magnitude) ||
+                                     (magnitude == 1 && inst->op == IR_FMUL);
 }
 
 /* LLVM does not pad hazards that end inside assembly. On CDNA, a vector instruction must stay up to
  * 19 wait states behind an MFMA that touches its registers, and 3 behind a dot product. Setting the
- * mode counts as one. */
+ * mode counts as one, and must itself stay 2 behind LLVM's setting, or on gfx10 3 behind an atomic.
+ */
 static const char *padding(const struct emitter *e)
 {
     if (target_has(e, HAS_TRANS_USE_HAZARD))
         return "s_waitcnt_depctr 0xfff\n\t";
     if (e->target->generation >= 10)
-        return "";
-    return e->has_matrix_products ? "s_nop 7\n\ts_nop 7\n\ts_nop 2\n\t"
-           : e->has_dot_products  ? "s_nop 1\n\t"
-                                  : "";
+        return e->target->generation == 10 ? "s_nop 2\n\t" : "";
+    return e->has_matrix_products ? "s_nop 7\n\ts_nop 7\n\ts_nop 2\n\t" : "s_nop 1\n\t";
 }
 
-#define SET_MODE "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), "
+/* What an operation changes in the MODE register. */
+struct mode {
+    enum ir_rounding rounding;
+    bool keeps_subnormals; /* in a kernel that flushes */
+};
 
-static LLVMValueRef directed(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
+static const char *set_mode(struct emitter *e, struct mode mode, bool restores)
 {
-    /* The same direction in the fields for f32 and for f64. */
-    static const unsigned modes[] = {[IR_UP] = 5, [IR_DOWN] = 10, [IR_TOWARD_ZERO] = 15};
-    const char *name = inst->op == IR_FMA ? "fma" : inst->op == IR_FMUL ? "mul" : "add";
-    const char *operation =
-        arena_printf(e->arena, "v_%s_%s $0, $1, %s", name, ir_types[inst->type].name,
-                     inst->op == IR_FMA    ? "$2, $3"
-                     : inst->op == IR_FSUB ? "-$2"
-                                           : "$2");
-    unsigned mode = modes[inst->attr.rounding];
-    const char *text =
-        e->target->generation >= 10
-            ? arena_printf(e->arena, "%ss_round_mode %u\n\t%s\n\ts_round_mode 0", padding(e), mode,
-                           operation)
-            : arena_printf(e->arena,
-                           "%s" SET_MODE "%u\n\t%s\n\ts_nop 0\n\t" SET_MODE "0\n\ts_nop 1",
-                           padding(e), mode, operation);
-    return emit_asm(e, ASM_PURE, text, inst->op == IR_FMA ? "=v,v,v,v" : "=v,v,v",
-                    emit_type(e, inst->type), (struct arguments){x, inst->operand_count});
+    /* The same direction in the fields for f32 and for f64, which always keeps subnormals. */
+    static const unsigned directions[] = {[IR_UP] = 5, [IR_DOWN] = 10, [IR_TOWARD_ZERO] = 15};
+    unsigned direction = restores ? 0 : directions[mode.rounding], denormals = restores ? 12 : 15;
+    if (e->target->generation < 10)
+        return arena_printf(e->arena, "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, %u), %u\n\t",
+                            mode.keeps_subnormals ? 8 : 4,
+                            direction | (mode.keeps_subnormals ? denormals << 4 : 0));
+    struct text text = {e->arena};
+    if (mode.rounding != IR_NEAREST)
+        text_printf(&text, "s_round_mode %u\n\t", direction);
+    if (mode.keeps_subnormals)
+        text_printf(&text, "s_denorm_mode %u\n\t", denormals);
+    return text_string(&text);
+}
+
+static LLVMValueRef in_mode(struct emitter *e, struct mode mode, const char *operation,
+                            enum ir_type type, struct arguments operands)
+{
+    static const char *const constraints[] = {[1] = "=v,v", "=v,v,v", "=v,v,v,v"};
+    bool needs_waits = e->target->generation < 10;
+    const char *text = arena_printf(
+        e->arena, "%s%s%s\n\t%s%s%s", padding(e), set_mode(e, mode, false), operation,
+        needs_waits ? "s_nop 0\n\t" : "", set_mode(e, mode, true), needs_waits ? "s_nop 1" : "");
+    return emit_asm(e, ASM_PURE, text, constraints[operands.count], emit_type(e, type), operands);
+}
+
+static const char *conversion_to(enum ir_type type)
+{
+    return type == IR_F32 ? "v_cvt_f32_f64 $0, $1" : "v_cvt_f64_f32 $0, $1";
+}
+
+static const char *assembly_of(struct emitter *e, const struct ir_value *inst)
+{
+    const char *type = ir_types[inst->type].name;
+    switch (inst->op) {
+    case IR_FADD: return arena_printf(e->arena, "v_add_%s $0, $1, $2", type);
+    case IR_FSUB: return arena_printf(e->arena, "v_add_%s $0, $1, -$2", type);
+    case IR_FMUL: return arena_printf(e->arena, "v_mul_%s $0, $1, $2", type);
+    case IR_FMA: return arena_printf(e->arena, "v_fma_%s $0, $1, $2, $3", type);
+    case IR_FSCALE: return "v_ldexp_f32 $0, $1, $2";
+    case IR_FEXPONENT: return "v_frexp_exp_i32_f32 $0, $1";
+    default: return conversion_to(inst->type);
+    }
 }
 
 static LLVMValueRef convert(struct emitter *e, const struct ir_value *inst, LLVMValueRef x)
@@ -140,17 +141,20 @@ static LLVMValueRef convert(struct emitter *e, const struct ir_value *inst, LLVM
     return LLVMBuildFPCast(e->builder, x, emit_type(e, inst->type), "");
 }
 
-/* LLVM drops an added zero before a clamp, and takes 0 - x for -x: both give -0 for +0. */
+/* LLVM drops an added zero before a clamp, and takes 0 - x for -x: both give -0 for
+ * +0. */
 static LLVMValueRef term(struct emitter *e, LLVMValueRef x)
 {
-    LLVMTypeRef type = LLVMTypeOf(x);
-    if (!LLVMIsNull(x))
-        return x;
-    if (type != emit_type(e, IR_F16))
-        return emit_opaque(e, x);
-    LLVMValueRef zero = emit_opaque(e, emit_i32(e, 0));
-    return LLVMBuildBitCast(e->builder, LLVMBuildTrunc(e->builder, zero, emit_type(e, IR_I16), ""),
-                            type, "");
+    return LLVMIsNull(x) ? emit_opaque(e, x) : x;
+}
+
+/* It also takes -x - (-0) for -x. */
+static LLVMValueRef subtract(struct emitter *e, LLVMValueRef x, LLVMValueRef y)
+{
+    x = term(e, x);
+    return LLVMIsConstant(y)
+               ? LLVMBuildFAdd(e->builder, x, term(e, LLVMBuildFNeg(e->builder, y, "")), "")
+               : LLVMBuildFSub(e->builder, x, y, "");
 }
 
 static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
@@ -166,13 +170,11 @@ static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVM
                                               [IR_TOWARD_ZERO] = "llvm.trunc",
                                               [IR_DOWN] = "llvm.floor",
                                               [IR_UP] = "llvm.ceil"};
-    LLVMTypeRef type = emit_type(e, inst->type);
+    LLVMTypeRef type = LLVMTypeOf(x[0]);
     struct arguments all = {x, inst->operand_count};
-    if (inst->op != IR_FROUND && inst->attr.rounding != IR_NEAREST)
-        return directed(e, inst, x);
     switch (inst->op) {
     case IR_FADD: x[0] = term(e, x[0]); return LLVMBuildFAdd(e->builder, x[0], term(e, x[1]), "");
-    case IR_FSUB: return LLVMBuildFSub(e->builder, term(e, x[0]), x[1], "");
+    case IR_FSUB: return subtract(e, x[0], x[1]);
     case IR_FMUL: return LLVMBuildFMul(e->builder, x[0], x[1], "");
     case IR_FDIV: return LLVMBuildFDiv(e->builder, x[0], x[1], "");
     case IR_FCMP: return LLVMBuildFCmp(e->builder, predicates[inst->attr.kind], x[0], x[1], "");
@@ -181,29 +183,79 @@ static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVM
     case IR_FSQRT: return emit_intrinsic(e, "llvm.sqrt", type, all);
     case IR_FMIN: return emit_intrinsic(e, "llvm.minimumnum", type, all);
     case IR_FMAX: return emit_intrinsic(e, "llvm.maximumnum", type, all);
+    case IR_FSCALE: return emit_intrinsic(e, "llvm.ldexp", type, all);
+    case IR_FEXPONENT: return emit_intrinsic(e, "llvm.amdgcn.frexp.exp", emit_type(e, IR_I32), all);
     default: return emit_intrinsic(e, to_integral[inst->attr.rounding], type, all);
     }
 }
 
-static bool is_flushed(const struct ir_value *value)
+static LLVMValueRef resize(struct emitter *e, LLVMValueRef x, enum ir_type type, struct mode mode)
 {
-    return value->op == IR_FFLUSH || (value->attr.flags & IR_FTZ && value->op != IR_FCONVERT);
+    return mode.keeps_subnormals ? in_mode(e, mode, conversion_to(type), type, ARGS(x))
+                                 : LLVMBuildFPCast(e->builder, x, emit_type(e, type), "");
+}
+
+/* An f64 has over twice the digits, so a quotient or a root may be rounded twice. */
+static LLVMValueRef operate_in_f64(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x,
+                                   struct mode mode)
+{
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        x[i] = resize(e, x[i], IR_F64, mode);
+    LLVMValueRef result = operate(e, inst, x);
+    return inst->type == IR_F32 ? resize(e, result, IR_F32, mode) : result;
+}
+
+static LLVMValueRef operate_in_its_mode(struct emitter *e, const struct ir_value *inst,
+                                        LLVMValueRef *x)
+{
+    struct mode mode = {is_directed(inst) ? inst->attr.rounding : IR_NEAREST,
+                        e->module->flushes_f32 && keeps_subnormals(inst)};
+    /* LLVM's f32 division switches the mode too, and our assembly could be scheduled into it. */
+    if (inst->op == IR_FDIV && inst->type == IR_F32 && e->module->flushes_f32 && e->switches_mode)
+        return operate_in_f64(e, inst, x, mode);
+    if (mode.rounding == IR_NEAREST && !mode.keeps_subnormals)
+        return operate(e, inst, x);
+    if (!ir_switches_by_itself(inst))
+        return operate_in_f64(e, inst, x, mode);
+    return in_mode(e, mode, assembly_of(e, inst), inst->type,
+                   (struct arguments){x, inst->operand_count});
+}
+
+/* The expansions of division and roots may switch subnormals on. */
+static bool mode_flushes(const struct emitter *e, const struct ir_value *inst)
+{
+    return e->module->flushes_f32 && !ir_is(inst, OP_COSTLY);
+}
+
+static LLVMValueRef flushed_operand(struct emitter *e, const struct ir_value *inst, unsigned index)
+{
+    const struct ir_value *operand = ir_operand(inst, index);
+    LLVMValueRef x = emit_value(e, operand);
+    if (!ir_obeys_denormal_mode(inst)) {
+        bool is_flushed = operand->op == IR_FFLUSH ||
+                          (operand->attr.flags & IR_FTZ && operand->op != IR_FCONVERT);
+        return is_flushed || inst->op == IR_FCONVERT ? x : flush(e, x);
+    }
+    if (mode_flushes(e, inst))
+        return invites_folding(inst, index) ? emit_opaque(e, x) : x;
+    return ir_sees_subnormal(subnormals(e), inst, index) ? flush(e, x) : x;
+}
+
+static bool must_flush_result(const struct emitter *e, const struct ir_value *inst)
+{
+    if (!ir_obeys_denormal_mode(inst))
+        return inst->op != IR_FCMP && inst->op != IR_FCONVERT;
+    return !mode_flushes(e, inst) && ir_may_underflow(inst);
 }
 
 LLVMValueRef emit_float_arithmetic(struct emitter *e, const struct ir_value *inst)
 {
-    bool flushes = inst->attr.flags & IR_FTZ && !mode_flushes(e, inst),
-         converts = inst->op == IR_FCONVERT;
+    bool flushes = inst->attr.flags & IR_FTZ;
     LLVMValueRef x[3] = {0};
-    for (uint32_t i = 0; i < inst->operand_count; i++) {
-        const struct ir_value *operand = ir_operand(inst, i);
-        x[i] = emit_value(e, operand);
-        if (flushes && !is_flushed(operand) && (!converts || operand->type == IR_F32))
-            x[i] = flush(e, x[i]);
-    }
-    LLVMValueRef result = operate(e, inst, x);
-    return flushes && inst->op != IR_FCMP && (!converts || inst->type == IR_F32) ? flush(e, result)
-                                                                                 : result;
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        x[i] = flushes ? flushed_operand(e, inst, i) : emit_operand(e, inst, i);
+    LLVMValueRef result = operate_in_its_mode(e, inst, x);
+    return flushes && must_flush_result(e, inst) ? flush(e, result) : result;
 }
 
 LLVMValueRef emit_negation(struct emitter *e, const struct ir_value *inst)
@@ -214,9 +266,10 @@ LLVMValueRef emit_negation(struct emitter *e, const struct ir_value *inst)
 LLVMValueRef emit_float_intrinsic(struct emitter *e, const struct ir_value *inst)
 {
     static const char *const names[IR_OP_COUNT] = {
-        [IR_FABS] = "llvm.fabs",       [IR_COPYSIGN] = "llvm.copysign",
-        [IR_FSCALE] = "llvm.ldexp",    [IR_FEXPONENT] = "llvm.amdgcn.frexp.exp",
-        [IR_FTOS] = "llvm.fptosi.sat", [IR_FTOU] = "llvm.fptoui.sat",
+        [IR_FABS] = "llvm.fabs",
+        [IR_COPYSIGN] = "llvm.copysign",
+        [IR_FTOS] = "llvm.fptosi.sat",
+        [IR_FTOU] = "llvm.fptoui.sat",
     };
     LLVMValueRef x[] = {emit_operand(e, inst, 0), emit_operand(e, inst, inst->operand_count - 1)};
     return emit_intrinsic(e, names[inst->op], emit_type(e, inst->type),

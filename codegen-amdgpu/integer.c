@@ -180,10 +180,18 @@ LLVMValueRef emit_icmp(struct emitter *e, const struct ir_value *inst)
                          emit_operand(e, inst, 1), "");
 }
 
+/* LLVM makes a minimum of a float that a comparison of it chooses, which loses the sign of a zero
+ * and flushes. */
 LLVMValueRef emit_select(struct emitter *e, const struct ir_value *inst)
 {
-    return LLVMBuildSelect(e->builder, emit_operand(e, inst, 0), emit_operand(e, inst, 1),
-                           emit_operand(e, inst, 2), "");
+    LLVMValueRef condition = emit_operand(e, inst, 0), arms[2];
+    for (unsigned i = 0; i < 2; i++) {
+        arms[i] = emit_operand(e, inst, i + 1);
+        if (LLVMIsAFCmpInst(condition) && !LLVMIsConstant(arms[i]) &&
+            (arms[i] == LLVMGetOperand(condition, 0) || arms[i] == LLVMGetOperand(condition, 1)))
+            arms[i] = emit_opaque(e, arms[i]);
+    }
+    return LLVMBuildSelect(e->builder, condition, arms[0], arms[1], "");
 }
 
 LLVMValueRef emit_cast(struct emitter *e, const struct ir_value *inst)

@@ -63,10 +63,18 @@ static bool halves_agree(const struct wave *w, const struct operand *operand)
     return true;
 }
 
+/* An MFMA obeys the mode if its factors are f32. No manual exempts WMMA, so we take the worst. */
+static bool mode_flushes(const struct wave *w, const struct row *row)
+{
+    return float_mode_of(w, FLOAT_F32) & FLOAT_FLUSH_RESULT &&
+           (row->element == FLOAT_F32 || (w->lanes == 32 && row->element != BYTES));
+}
+
 static uint64_t accumulate(const struct wave *w, const struct row *row, uint64_t sum,
                            const double *a, const double *b)
 {
-    bool flushes = w->chip->traits & FLUSHES_MATRICES && row->element <= FLOAT_BF16;
+    bool flushes =
+        (w->chip->traits & FLUSHES_MATRICES && row->element <= FLOAT_BF16) || mode_flushes(w, row);
     enum float_format format = row->element == FLOAT_F64 ? FLOAT_F64 : FLOAT_F32;
     double total = row->element == BYTES
                        ? (double)I32(sum)

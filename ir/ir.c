@@ -53,6 +53,19 @@ struct ir_function *ir_function_new(struct ir_module *module, const char *name)
     return fn;
 }
 
+struct ir_function *ir_routine(struct ir_module *module, const char *name)
+{
+    name = arena_printf(module->arena, "__ptx2gfx_%s", name);
+    VEC_EACH (fn, &module->functions) {
+        if ((*fn)->is_routine && !strcmp((*fn)->name, name))
+            return *fn;
+    }
+    struct ir_function *routine = ir_function_new(module, name);
+    routine->is_routine = true;
+    routine->loc = module->kernel->loc;
+    return routine;
+}
+
 struct ir_value *ir_add_parameter(struct ir_function *fn, enum ir_type type)
 {
     struct ir_value *parameter = ir_value_new(fn, IR_PARAMETER, type);

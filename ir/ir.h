@@ -193,6 +193,7 @@ struct ir_function {
     struct ir_block *entry, *last_block; /* the entry has no predecessor */
     uint32_t value_count, block_count;
     struct map constants;
+    bool is_routine; /* ours, long, and seldom run: never inlined */
 };
 
 /* From `loc` up to the next origin, the PTX came from this place, as .loc says. */
@@ -220,6 +221,7 @@ struct ir_module {
     /* Set by passes. */
     source_loc scheduled_for;      /* what made it need independent thread scheduling, or NO_LOC */
     const char *scheduling_reason; /* the same, as a phrase */
+    bool flushes_f32;              /* it runs in the mode that flushes f32 subnormals */
 };
 
 struct ir_module *ir_module_new(void);
@@ -227,6 +229,8 @@ void ir_module_free(struct ir_module *module); /* accepts NULL */
 
 /* With an empty entry block. The name is copied. */
 struct ir_function *ir_function_new(struct ir_module *module, const char *name);
+/* The routine of this name. Its entry block is empty if it is new. */
+struct ir_function *ir_routine(struct ir_module *module, const char *name);
 struct ir_value *ir_add_parameter(struct ir_function *fn, enum ir_type type);
 uint32_t ir_add_mutable(struct ir_function *fn, enum ir_type type, const char *name);
 

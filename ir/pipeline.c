@@ -98,6 +98,7 @@ static void fit_to_target(struct pipeline *p)
         clean_up(p);
     changed = run(p, ir_schedule_threads);
     changed |= run(p, ir_map_warps);
+    run(p, ir_choose_denormal_mode);
     changed |= run(p, ir_guard_atomics);
     changed |= run(p, ir_place_dynamic_shared);
     if (changed) {

@@ -159,6 +159,7 @@ struct ir_function *lower_function(struct lower_unit *unit, const struct ptx_fun
     fn = ir_function_new(unit->module, function->symbol.link_name);
     fn->loc = function->symbol.loc;
     fn->source = function;
+    fn->is_routine = lower_is_service(function) && !strcmp(function->symbol.name, "print");
     if (!function->is_kernel)
         lower_signature(fn, function);
     map_put_pointer(unit->arena, &unit->lowered, function, fn);

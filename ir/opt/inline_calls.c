@@ -125,7 +125,8 @@ static bool visit(struct inliner *in, struct ir_function *fn)
         bool is_cheap =
             (uint64_t)callee->size * (callee->call_sites - 1) <= MOST_ADDED_INSTRUCTIONS ||
             callee->size < 64;
-        if (callee->is_recursive || !(callee->must_inline || is_cheap))
+        if (callee->is_recursive || calls.items[i]->attr.callee->is_routine ||
+            !(callee->must_inline || is_cheap))
             continue;
         if (in->copied + callee->size > MOST_COPIED_INSTRUCTIONS) {
             if (callee->must_inline)

@@ -21,6 +21,27 @@ static bool is_never_below(const struct ir_value *inst)
            ir_least_float(ir_left(inst)) >= float_to_double(FLOAT_F32, ir_const_bits(bound));
 }
 
+static bool flushes(const struct ir_value *inst)
+{
+    return inst->attr.flags & IR_FTZ && inst->op != IR_FCONVERT;
+}
+
+static bool is_flushed(const struct ir_value *value)
+{
+    return value->op == IR_FFLUSH || flushes(value);
+}
+
+static bool is_flushed_by_users(const struct ir_value *value, bool may_change_sign)
+{
+    IR_EACH_USE (use, value) {
+        const struct ir_value *user = use->user;
+        bool changes_sign = may_change_sign && (user->op == IR_FNEG || user->op == IR_FABS);
+        if (!(changes_sign ? is_flushed_by_users(user, false) : flushes(user)))
+            return false;
+    }
+    return true;
+}
+
 struct ir_value *ir_simplify_float(struct ir_builder *b, struct ir_value *inst)
 {
     struct ir_value *x = ir_left(inst);
@@ -33,8 +54,7 @@ struct ir_value *ir_simplify_float(struct ir_builder *b, struct ir_value *inst)
     case IR_FNEG: return x->op == IR_FNEG ? ir_left(x) : NULL;
     case IR_FABS:
         return x->op == IR_FNEG || x->op == IR_FABS ? ir_unary(b, IR_FABS, ir_left(x)) : NULL;
-    case IR_FFLUSH:
-        return x->op == IR_FFLUSH || (x->attr.flags & IR_FTZ && x->op != IR_FCONVERT) ? x : NULL;
+    case IR_FFLUSH: return is_flushed(x) || is_flushed_by_users(inst, true) ? x : NULL;
     case IR_FCONVERT:
         if (x->op == IR_FCONVERT && ir_left(x)->type == inst->type &&
             ir_type_bits(x->type) > ir_type_bits(inst->type) && !x->attr.flags && !inst->attr.flags)
