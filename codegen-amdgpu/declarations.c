@@ -4,6 +4,7 @@
 
 struct usage {
     bool thread_id[3], block_id[3], hidden_arguments, dispatch_packet, prints, local_window;
+    bool calls, has_effects;
 };
 
 static void note_special(struct usage *usage, const struct ir_value *inst)
@@ -17,19 +18,25 @@ static void note_special(struct usage *usage, const struct ir_value *inst)
     usage->prints |= kind == IR_PRINTF_BUFFER;
 }
 
+static void note_function(struct usage *usage, const struct ir_function *fn)
+{
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INST (inst, block) {
+            if (inst->op == IR_SPECIAL)
+                note_special(usage, inst);
+            usage->hidden_arguments |= inst->attr.space == IR_PARAM && fn != fn->module->kernel;
+            usage->local_window |= inst->op == IR_WINDOW && inst->attr.space == IR_LOCAL;
+            usage->calls |= inst->op == IR_CALL;
+            usage->has_effects |= !ir_is(inst, OP_PURE) && inst->op != IR_RETURN;
+        }
+    }
+}
+
 static struct usage find_usage(const struct ir_module *module)
 {
     struct usage usage = {0};
-    VEC_EACH (fn, &module->functions) {
-        IR_EACH_BLOCK (block, *fn) {
-            IR_EACH_INST (inst, block) {
-                if (inst->op == IR_SPECIAL)
-                    note_special(&usage, inst);
-                usage.hidden_arguments |= inst->attr.space == IR_PARAM && *fn != module->kernel;
-                usage.local_window |= inst->op == IR_WINDOW && inst->attr.space == IR_LOCAL;
-            }
-        }
-    }
+    VEC_EACH (fn, &module->functions)
+        note_function(&usage, *fn);
     return usage;
 }
 
@@ -174,7 +181,14 @@ void emit_declarations(struct emitter *e)
     VEC_EACH (fn, &e->module->functions) {
         LLVMValueRef function =
             *fn == e->module->kernel ? declare_kernel(e, *fn) : declare_function(e, *fn);
-        describe(e, function, &usage);
+        struct usage own = {0};
+        note_function(&own, *fn);
+        own.local_window = usage.local_window;
+        describe(e, function, own.calls ? &usage : &own);
+        /* Otherwise no load after a call could be scalar. */
+        if (!own.has_effects && (*fn)->is_routine)
+            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                    emit_attribute(e, "memory", 0));
         if (!may_recurse(*fn))
             LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                     emit_attribute(e, "norecurse", 0));

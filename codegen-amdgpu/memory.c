@@ -112,6 +112,8 @@ static LLVMValueRef qualify(struct emitter *e, const struct ir_value *access,
     }
     if (attr->flags & IR_INVARIANT || attr->space == IR_PARAM || attr->space == IR_CONSTANT)
         emit_mark(e, instruction, "invariant.load");
+    if (attr->flags & IR_UNWRITTEN)
+        emit_mark(e, instruction, "amdgpu.noclobber");
     if (attr->flags & IR_STREAMING && attr->space == IR_GLOBAL) {
         LLVMValueRef one = emit_i32(e, 1);
         LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(e->context, "nontemporal", 11),

@@ -13,6 +13,7 @@ LLVMValueRef emit_lane_move(struct emitter *e, const struct ir_value *inst)
     LLVMTypeRef type = emit_type(e, IR_I32);
     LLVMValueRef value = emit_operand(e, inst, 0), control = emit_i32(e, (uint32_t)inst->attr.imm);
     switch (inst->op) {
+    case IR_WAVE_FIRST: return emit_intrinsic(e, "llvm.amdgcn.readfirstlane", type, ARGS(value));
     case IR_WAVE_READ:
         return emit_intrinsic(e, "llvm.amdgcn.readlane", type,
                               ARGS(value, emit_operand(e, inst, 1)));

@@ -77,7 +77,10 @@ static void optimise(struct pipeline *p)
             clean_up(p);
         run(p, ir_fold_addresses);
         run(p, ir_remove_dead_code);
-        if (!run(p, ir_promote_locals))
+        /* The interpreter's checkers want to see each access. */
+        changed = p->options->target && run(p, ir_select_elements);
+        changed |= run(p, ir_promote_locals);
+        if (!(p->options->target && run(p, ir_forward_loads)) && !changed)
             break;
         clean_up(p);
     }
@@ -86,6 +89,7 @@ static void optimise(struct pipeline *p)
 
 static void fit_to_target(struct pipeline *p)
 {
+    run(p, ir_mark_unwritten);
     run(p, ir_return_exits);
     bool changed = run(p, ir_make_reducible);
     if (run(p, ir_expand_barriers) || changed)
@@ -142,6 +146,7 @@ bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
     if (options->target) {
         fit_to_target(&p);
         tune_for_target(&p);
+        run(&p, ir_share_divisions);
     } else {
         run(&p, ir_expand_matrices);
         run(&p, ir_place_dynamic_shared);

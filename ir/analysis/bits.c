@@ -127,6 +127,50 @@ struct ir_bits ir_known_bits(const struct ir_value *value)
     return known(value, SEARCH_DEPTH);
 }
 
+/* The largest that a value can be where the condition has this truth. */
+static uint64_t bound_from(const struct ir_value *condition, bool truth,
+                           const struct ir_value *value, unsigned depth)
+{
+    if (depth && condition->op == (truth ? IR_AND : IR_OR))
+        return min_u64(bound_from(ir_operand(condition, 0), truth, value, depth - 1),
+                       bound_from(ir_operand(condition, 1), truth, value, depth - 1));
+    if (condition->op != IR_ICMP || ir_operand(condition, 0) != value ||
+        !ir_is_const(ir_operand(condition, 1)))
+        return UINT64_MAX;
+    uint64_t limit = ir_const_bits(ir_operand(condition, 1));
+    enum ir_kind kind = condition->attr.kind;
+    if (kind == (truth ? IR_ULT : IR_UGE) ||
+        (kind == (truth ? IR_SLT : IR_SGE) && ir_is_nonnegative(value)))
+        return limit - 1;
+    if (kind == (truth ? IR_ULE : IR_UGT) || kind == (truth ? IR_EQ : IR_NE) ||
+        (kind == (truth ? IR_SLE : IR_SGT) && ir_is_nonnegative(value)))
+        return limit;
+    return UINT64_MAX;
+}
+
+struct ir_bits ir_known_bits_in(const struct ir_dominators *dom, const struct ir_block *block,
+                                const struct ir_value *value)
+{
+    enum { MOST_BLOCKS = 32 };
+    struct ir_bits bits = ir_known_bits(value);
+    unsigned shift = 0;
+    if (value->op == IR_SHL && ir_is_const(ir_operand(value, 1))) {
+        shift = ir_const_bits(ir_operand(value, 1)) % ir_type_bits(value->type);
+        value = ir_operand(value, 0);
+    }
+    for (unsigned i = 0; block && i < MOST_BLOCKS; i++, block = dom->parent[block->id]) {
+        const struct ir_block *from =
+            block->predecessors.count == 1 ? block->predecessors.items[0] : NULL;
+        if (!from || from->last->op != IR_BRANCH)
+            continue;
+        uint64_t bound = bound_from(ir_operand(from->last, 0), from->successors[0] == block, value,
+                                    SEARCH_DEPTH);
+        if (bound <= bits.largest >> shift)
+            bits.largest = bound << shift;
+    }
+    return bits;
+}
+
 bool ir_fits_signed(const struct ir_value *value, unsigned bits)
 {
     unsigned width = ir_type_bits(value->type);

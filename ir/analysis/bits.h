@@ -1,7 +1,7 @@
 /* What is known of the bits of an integer, from the instructions just before it. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/analysis/cfg.h"
 
 struct ir_bits {
     uint64_t largest; /* as an unsigned number */
@@ -9,6 +9,10 @@ struct ir_bits {
 };
 
 struct ir_bits ir_known_bits(const struct ir_value *value);
+
+/* The same, with what the branches that lead to a block have tested. */
+struct ir_bits ir_known_bits_in(const struct ir_dominators *dom, const struct ir_block *block,
+                                const struct ir_value *value);
 
 static inline bool ir_is_nonnegative(const struct ir_value *value)
 {

@@ -2,12 +2,18 @@
 #include "ir/eval.h"
 #include "ir/opt/rules.h"
 
+/* A division by a constant becomes a product, as in ptxas. */
+static bool is_reciprocal(const struct ir_value *approximation)
+{
+    return approximation->attr.kind == IR_RECIPROCAL && approximation->type == IR_F32;
+}
+
 struct ir_value *ir_fold(struct ir_builder *b, struct ir_value *inst)
 {
     if (inst->op == IR_SPECIAL && inst->attr.kind == IR_BLOCK_SIZE &&
         b->function->module->required_block[0])
         return ir_i32(b, b->function->module->required_block[inst->attr.imm]);
-    if (!ir_is(inst, OP_EVALUATES) || inst->op == IR_APPROXIMATE)
+    if (!ir_is(inst, OP_EVALUATES) || (inst->op == IR_APPROXIMATE && !is_reciprocal(inst)))
         return NULL;
     uint64_t operands[IR_MAX_ARITHMETIC_OPERANDS];
     for (uint32_t i = 0; i < inst->operand_count; i++) {

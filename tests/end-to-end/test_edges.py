@@ -50,6 +50,18 @@ FORMULAS = {
         "cvt.u64.u32 x, t; mov.u64 y, data; call (r), pick, (two, x, y); } ld.param.u32 t, [data]; sub.u32 r, r, t;",
         lambda a, b, c: b if c & 4 else a,
     ),
+    "a small local array, written and read at indices": (
+        ".local .align 16 .b32 array[4]; st.local.v4.u32 [array], {1, 2, 3, 4}; mov.u32 v, array;"
+        "and.b32 t, a, 12; add.u32 t, t, v; st.local.u32 [t], c; mov.u32 r, 0;"
+        "shr.u32 u, b, 30; setp.gt.u32 p, u, 2; @p bra L; mad.lo.u32 u, u, 4, v; ld.local.u32 r, [u+4]; L:",
+        lambda a, b, c: 0 if b >> 30 == 3 else c if a >> 2 & 3 == (b >> 30) + 1 else (b >> 30) + 2,
+    ),
+    "several long divisions, some uniform": (
+        "mov.b64 x, {a, b}; or.b32 c, c, 1; cvt.u64.u32 y, c; div.u64 y, x, y; or.b64 y, y, 1; rem.u64 x, x, y;"
+        "cvt.u32.u64 r, x; mov.u32 t, %nctaid.y; mov.b64 x, {7, t}; cvt.u64.u32 y, t; sub.s64 y, -2, y;"
+        "div.s64 x, x, y; mov.b64 {t, u}, x; xor.b32 r, r, t; add.u32 r, r, u;",
+        lambda a, b, c: ((a + (b << 32)) % ((a + (b << 32)) // (c | 1) | 1) ^ -((2**32 + 7) // 3)) - 1,
+    ),
     "lanes that meet in different rounds of a loop": (
         "mov.u32 t, %tid.x; mov.u32 v, 0; mov.u32 r, 0;"
         "L: xor.b32 u, v, t; and.b32 u, u, 1; setp.eq.u32 p, u, 0; @p bra N;"

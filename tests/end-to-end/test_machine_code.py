@@ -81,9 +81,15 @@ class MachineCode(harness.TestCase):
             self.assertRegex(self.assembly(HEAD + kernel(SETUP + body), arch), "(?s)cmpswap.*inv.*global_store")
 
     def test_load_after_a_barrier_avoids_the_scalar_cache(self):
+        body = "setp.ne.u32 %p1, %r1, 0; @%p1 bra READ; st.global.u32 [%rd1], 1; bar.sync 0; ret;"
+        body += "READ: bar.sync 0; ld.global.u32 %r2, [%rd1]; st.global.u32 [%rd2+4], %r2;"
+        for arch in MAIN_TARGETS:
+            self.assertIn("global_load", self.assembly(HEAD + kernel(SETUP + body), arch))
+
+    def test_load_before_any_write_may_be_scalar(self):
         body = "bar.sync 0; ld.global.u32 %r2, [%rd1]; st.global.u32 [%rd2+4], %r2;"
         for arch in MAIN_TARGETS:
-            self.assertRegex(self.assembly(HEAD + kernel(SETUP + body), arch), "(?s)s_barrier.*global_load")
+            self.assertNotIn("global_load", self.assembly(HEAD + kernel(SETUP + body), arch))
 
     def test_directed_rounding_waits_for_matrix_and_dot_products(self):
         """These are the wait states that LLVM leaves before its own instructions, after the slowest MFMA and DOT."""
