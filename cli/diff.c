@@ -219,6 +219,9 @@ static enum exit_status diff(struct invocation *invocation)
         side->printed.arena = launch.arena;
         launch.shape.print_context = &side->printed;
         launch_run(&launch, &side->device, &side->outcome);
+        /* A kernel that stops may have said why. */
+        if (device_status_is_fault(side->outcome.status))
+            fputs(text_string(&side->printed), stderr);
         cli_print_report(&side->outcome.report);
         if (device_status_is_fault(side->outcome.status))
             cli_note("that was on %s", side->name);

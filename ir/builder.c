@@ -419,12 +419,3 @@ struct ir_value *ir_end_update(struct ir_builder *b, struct ir_update *update,
     ir_end_loop(b, &update->loop);
     return found;
 }
-
-void ir_trap_if(struct ir_builder *b, struct ir_value *condition)
-{
-    struct ir_block *rest = split_at_cursor(b), *trap = ir_block_new(b->function, b->block);
-    ir_branch(b, condition, trap, rest);
-    ir_move_to_end(b, trap);
-    ir_emit(b, IR_TRAP, IR_VOID, 0, NULL);
-    resume_at(b, rest);
-}

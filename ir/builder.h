@@ -197,6 +197,3 @@ struct ir_update ir_begin_update(struct ir_builder *b, struct ir_place place, en
 /* Returns the compare-and-swap. */
 struct ir_value *ir_end_update(struct ir_builder *b, struct ir_update *update,
                                struct ir_value *value, enum ir_order order, enum ir_scope scope);
-
-/* Traps if the condition holds. */
-void ir_trap_if(struct ir_builder *b, struct ir_value *condition);

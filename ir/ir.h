@@ -181,6 +181,13 @@ struct ir_mutable {
     const char *name; /* of the PTX register, or NULL for a temporary */
 };
 
+/* What a function, with all that it calls, has to do with other threads. */
+enum ir_involvement {
+    IR_INVOLVES_HEARING = 1 << 0, /* it reads what they write meanwhile */
+    IR_INVOLVES_POLLING = 1 << 1, /* in a loop that this may end */
+    IR_INVOLVES_MEETING = 1 << 2, /* in a warp operation or at a barrier */
+};
+
 struct ir_function {
     struct ir_module *module;
     const char *name;
@@ -193,7 +200,8 @@ struct ir_function {
     struct ir_block *entry, *last_block; /* the entry has no predecessor */
     uint32_t value_count, block_count;
     struct map constants;
-    bool is_routine; /* ours, long, and seldom run: never inlined */
+    bool is_routine;   /* ours, long, and seldom run: never inlined */
+    unsigned involves; /* set by ir_schedule_threads */
 };
 
 /* From `loc` up to the next origin, the PTX came from this place, as .loc says. */
@@ -293,6 +301,11 @@ static inline struct ir_value *ir_result(struct ir_value *inst, unsigned index)
 static inline struct ir_value *ir_definer(struct ir_value *value)
 {
     return value->op == IR_PART ? value->whole : value;
+}
+
+static inline bool ir_is_matrix_operation(const struct ir_value *inst)
+{
+    return inst->op == IR_MATRIX_PRODUCT || inst->op == IR_MATRIX_LOAD;
 }
 
 static inline bool ir_has_one_use(const struct ir_value *value)

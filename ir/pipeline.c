@@ -94,14 +94,15 @@ static void fit_to_target(struct pipeline *p)
     bool changed = run(p, ir_make_reducible);
     if (run(p, ir_expand_barriers) || changed)
         clean_up(p);
+    if (run(p, ir_schedule_threads))
+        clean_up(p);
     changed = run(p, ir_use_matrix_unit);
     if (changed)
         run(p, ir_remove_dead_code);
     changed |= run(p, ir_expand_matrices);
     if (changed)
         clean_up(p);
-    changed = run(p, ir_schedule_threads);
-    changed |= run(p, ir_map_warps);
+    changed = run(p, ir_map_warps);
     run(p, ir_choose_denormal_mode);
     changed |= run(p, ir_guard_atomics);
     changed |= run(p, ir_place_dynamic_shared);

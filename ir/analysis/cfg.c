@@ -10,6 +10,7 @@ struct walk {
     uint32_t root_count;
     struct ir_block **order;
     uint32_t count, *position, *parent; /* `parent` maps positions to positions */
+    bool *starts;                       /* by block id: a root that no later root leads to */
 };
 
 static uint32_t edges_of(struct ir_block *block, bool is_backward, struct ir_block ***edges)
@@ -28,6 +29,8 @@ static void order_blocks(struct arena *arena, const struct ir_function *fn, stru
     w->position = ARENA_ARRAY(arena, uint32_t, fn->block_count);
     memset(w->position, 0xff, fn->block_count * sizeof *w->position);
 
+    w->starts = ARENA_ARRAY(arena, bool, fn->block_count);
+
     uint32_t depth = 1;
     stack[0] = (struct frame){NULL, w->roots, w->root_count};
     while (depth) {
@@ -41,6 +44,7 @@ static void order_blocks(struct arena *arena, const struct ir_function *fn, stru
         struct ir_block *next = top->edges[--top->remaining];
         if (w->position[next->id] == UNSEEN) {
             w->position[next->id] = 0;
+            w->starts[next->id] = depth == 1;
             stack[depth].block = next;
             stack[depth].remaining = edges_of(next, w->is_backward, &stack[depth].edges);
             depth++;
@@ -73,7 +77,7 @@ static void find_parents(struct arena *arena, struct walk *w)
         for (uint32_t i = 1; i < w->count; i++) {
             struct ir_block **edges;
             uint32_t count = edges_of(w->order[i], !w->is_backward, &edges),
-                     parent = count ? UNSEEN : 0;
+                     parent = w->starts[w->order[i]->id] ? 0 : UNSEEN;
             while (count--) {
                 uint32_t from = w->position[edges[count]->id];
                 if (from != UNSEEN && w->parent[from] != UNSEEN)
@@ -127,11 +131,28 @@ struct ir_block *ir_common_dominator(const struct ir_dominators *dom, struct ir_
     return a;
 }
 
-struct ir_block **ir_find_postdominators(struct arena *arena, const struct ir_function *fn)
+static unsigned count_early_ends(const struct ir_block *block)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < block->successor_count; i++)
+        count += ir_only_returns(block->successors[i]);
+    return count;
+}
+
+/* The walk takes the roots from the last, so a branch to the end counts only where it is the last
+ * way out. */
+struct ir_block **ir_find_postdominators(struct arena *arena, const struct ir_function *fn,
+                                         bool ignores_ended)
 {
     struct walk w = {true, ARENA_ARRAY(arena, struct ir_block *, fn->block_count)};
     IR_EACH_BLOCK (block, fn) {
-        if (!block->successor_count && block->last->op != IR_TRAP)
+        if (ignores_ended && count_early_ends(block) == 1 && block->successor_count == 2)
+            w.roots[w.root_count++] = block;
+    }
+    IR_EACH_BLOCK (block, fn) {
+        unsigned ends = ignores_ended ? count_early_ends(block) : 0;
+        if (ends == block->successor_count && block->last->op != IR_TRAP &&
+            !(ignores_ended && ir_only_returns(block)))
             w.roots[w.root_count++] = block;
     }
     order_blocks(arena, fn, &w);

@@ -32,9 +32,19 @@ static inline bool ir_dominates(const struct ir_dominators *dom, const struct ir
 struct ir_block *ir_common_dominator(const struct ir_dominators *dom, struct ir_block *a,
                                      struct ir_block *b);
 
+/* Whether a thread that enters the block ends there, having done nothing. */
+static inline bool ir_only_returns(const struct ir_block *block)
+{
+    const struct ir_function *fn = block->function;
+    return block->first->op == IR_EXIT ||
+           (block->first->op == IR_RETURN && fn == fn->module->kernel);
+}
+
 /* By block id, the nearest block that every path from it to the function's end passes: NULL where
- * there is none. Paths that end in a trap or never end do not count. */
-struct ir_block **ir_find_postdominators(struct arena *arena, const struct ir_function *fn);
+ * there is none. Paths that end in a trap or never end do not count. With `ignores_ended`,
+ * nor do branches to a block that only returns, as long as there is another way to the end. */
+struct ir_block **ir_find_postdominators(struct arena *arena, const struct ir_function *fn,
+                                         bool ignores_ended);
 
 /* The block where a use needs its value: for a phi, the predecessor. */
 struct ir_block *ir_use_block(const struct ir_use *use);

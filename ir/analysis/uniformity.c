@@ -13,6 +13,8 @@ struct analysis {
     struct ir_loops loops;
     struct ir_block **postdominators;
     struct bitset divergent_loops; /* by the id of the header */
+    struct bitset matrix_blocks;
+    bool has_matrices;
     VEC(const struct ir_value *) work;
 
     /* Of the branch being followed, by block id: which of its arms reaches the block. */
@@ -36,16 +38,14 @@ static bool is_special(const struct ir_value *value, enum ir_kind kind)
 
 static bool has_whole_rows(const struct analysis *a)
 {
-    uint32_t width = a->fn->module->required_block[0];
-    return width ? width % a->options.group_size == 0 : a->options.assumes_whole_rows;
+    const uint32_t *block = a->fn->module->required_block;
+    return block[0] && (block[0] % a->options.group_size == 0 || block[1] * block[2] == 1);
 }
 
 static bool is_whole_groups(const struct analysis *a, const struct ir_value *value, unsigned depth)
 {
     if (ir_is_const(value))
         return ir_const_bits(value) % a->options.group_size == 0;
-    if (is_special(value, IR_BLOCK_SIZE))
-        return true;
     if (!depth)
         return false;
     const struct ir_value *x = value->operand_count ? ir_operand(value, 0) : NULL;
@@ -103,8 +103,32 @@ static bool is_alike_in_warp(const struct ir_value *inst)
             ir_is_const(ir_operand(inst, 2)));
 }
 
+/* Whether the edge is the only way to a matrix operation, and certain to lead there. */
+static bool decides_on_matrix(const struct analysis *a, const struct ir_block *branch,
+                              unsigned side)
+{
+    const struct ir_block *start = branch->successors[side];
+    const struct ir_loop *loop = a->loops.innermost[start->id];
+    bool is_header = loop && loop->header == start;
+    bool goes_back = is_header && ir_loop_contains(&a->loops, loop, branch);
+    if (start->predecessors.count != 1u + is_header ||
+        (goes_back && ir_loop_contains(&a->loops, loop, branch->successors[!side])))
+        return false;
+    for (const struct ir_block *block = start;
+         block && block != a->postdominators[branch->id] && ir_dominates(&a->dom, start, block);
+         block = a->postdominators[block->id]) {
+        if (bitset_has(a->matrix_blocks, block->id))
+            return true;
+    }
+    return false;
+}
+
 static bool is_always_uniform(const struct analysis *a, const struct ir_value *inst)
 {
+    /* PTX ISA, "mma": a warp's threads must evaluate the conditions around it identically. */
+    if (inst->op == IR_BRANCH)
+        return a->has_matrices && a->options.group_size == 32 &&
+               (decides_on_matrix(a, inst->block, 0) || decides_on_matrix(a, inst->block, 1));
     if (inst->op == IR_BARRIER_COUNT)
         return ir_is_const_of(ir_operand(inst, 1), 0);
     return ir_is(inst, OP_UNIFORM) || (a->options.group_size == 32 && is_alike_in_warp(inst)) ||
@@ -116,6 +140,9 @@ static bool is_source(const struct analysis *a, const struct ir_value *inst)
     if (inst->op == IR_SPECIAL)
         return inst->attr.kind == IR_LANE ||
                (inst->attr.kind == IR_THREAD_ID && (!inst->attr.imm || !has_whole_rows(a)));
+    if (a->options.may_be_scattered &&
+        (inst->op == IR_CLOCK || (inst->op == IR_LOAD && ir_has_effect(inst))))
+        return true;
     if (inst->op == IR_LOAD)
         return inst->attr.space == IR_LOCAL || inst->attr.space == IR_GENERIC;
     return inst->op == IR_GET || (ir_is(inst, OP_VARIES) && !is_always_uniform(a, inst));
@@ -185,10 +212,7 @@ static void reach(struct analysis *a, const struct ir_block *block, const struct
 
 static bool only_ends(const struct analysis *a, const struct ir_block *block)
 {
-    enum ir_op op = block->first->op;
-    return op == IR_TRAP ||
-           (a->options.ignores_ended &&
-            (op == IR_EXIT || (op == IR_RETURN && a->fn == a->fn->module->kernel)));
+    return block->first->op == IR_TRAP || (a->options.ignores_ended && ir_only_returns(block));
 }
 
 static void follow_branch(struct analysis *a, const struct ir_block *branch)
@@ -266,7 +290,8 @@ struct ir_uniformity ir_find_uniformity(struct arena *arena, const struct ir_fun
                          {bitset_new(arena, fn->value_count), bitset_new(arena, fn->block_count)},
                          ir_find_dominators(arena, fn)};
     a.loops = ir_find_loops(arena, fn, &a.dom);
-    a.postdominators = ir_find_postdominators(arena, fn);
+    a.postdominators = ir_find_postdominators(arena, fn, options.ignores_ended);
+    a.matrix_blocks = bitset_new(arena, fn->block_count);
     a.divergent_loops = bitset_new(arena, fn->block_count);
     a.visited = ARENA_ARRAY(arena, uint32_t, fn->block_count);
     a.arm = ARENA_ARRAY(arena, const struct ir_block *, fn->block_count);
@@ -277,6 +302,8 @@ struct ir_uniformity ir_find_uniformity(struct arena *arena, const struct ir_fun
         IR_EACH_INST (inst, block) {
             if (is_source(&a, inst))
                 mark(&a, inst);
+            if (ir_is_matrix_operation(inst))
+                a.has_matrices |= bitset_add(a.matrix_blocks, block->id);
         }
     }
     do

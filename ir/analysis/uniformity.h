@@ -6,10 +6,10 @@
 
 struct ir_uniformity_options {
     unsigned group_size; /* 32 for a warp, 64 for two */
-    /* Takes a block's rows for whole groups, so that %tid.x / group_size is uniform. */
-    bool assumes_whole_rows;
     /* Threads that have ended do not count, even if their lanes wait for the wave to end. */
     bool ignores_ended;
+    /* The threads may have run an instruction at different times, and seen different memory. */
+    bool may_be_scattered;
 };
 
 struct ir_uniformity {
@@ -17,7 +17,8 @@ struct ir_uniformity {
     struct bitset partial_blocks; /* by id: some threads of the group may be elsewhere */
 };
 
-/* A load from a uniform address counts as uniform: one instruction of a wave gives one value. */
+/* Nothing is assumed of the block's shape beyond .reqntid. A load from a uniform address counts as
+ * uniform: one instruction of a wave gives one value. */
 struct ir_uniformity ir_find_uniformity(struct arena *arena, const struct ir_function *fn,
                                         struct ir_uniformity_options options);
 
@@ -29,5 +30,11 @@ static inline bool ir_is_uniform(const struct ir_uniformity *uniformity,
 
 static inline bool ir_diverges(const struct ir_uniformity *uniformity, const struct ir_block *block)
 {
-    return block->last->op == IR_BRANCH && !ir_is_uniform(uniformity, ir_operand(block->last, 0));
+    return block->last->op == IR_BRANCH && !ir_is_uniform(uniformity, block->last);
+}
+
+static inline bool ir_is_partial(const struct ir_uniformity *uniformity,
+                                 const struct ir_block *block)
+{
+    return bitset_has(uniformity->partial_blocks, block->id);
 }

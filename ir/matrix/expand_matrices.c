@@ -3,14 +3,9 @@
 #include "ir/pass.h"
 #include "ir/ssa.h"
 
-static bool is_matrix_operation(const struct ir_value *inst)
-{
-    return inst->op == IR_MATRIX_PRODUCT || inst->op == IR_MATRIX_LOAD;
-}
-
 bool ir_expand_matrices(struct ir_function *fn, struct ir_pass_context *context)
 {
-    ir_value_list operations = ir_collect(context->scratch, fn, is_matrix_operation);
+    ir_value_list operations = ir_collect(context->scratch, fn, ir_is_matrix_operation);
     for (uint32_t i = operations.count; i--;) {
         struct ir_value *inst = operations.items[i];
         (inst->op == IR_MATRIX_PRODUCT ? ir_expand_product : ir_expand_matrix_load)(inst);

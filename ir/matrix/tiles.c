@@ -12,7 +12,7 @@ struct tiles tiles_start(struct arena *arena, struct ir_function *fn,
     struct tiles tiles = {arena, ir_find_dominators(arena, fn)};
     tiles.loops = ir_find_loops(arena, fn, &tiles.dom);
     tiles.uniformity = ir_find_uniformity(
-        arena, fn, (struct ir_uniformity_options){target->wave_size, is_one_warp, is_one_warp});
+        arena, fn, (struct ir_uniformity_options){target->wave_size, is_one_warp});
     tiles.order = ARENA_ARRAY(arena, uint32_t, fn->value_count);
     uint32_t count = 0;
     IR_EACH_BLOCK (block, fn) {

@@ -264,9 +264,7 @@ bool ir_use_matrix_unit(struct ir_function *fn, struct ir_pass_context *context)
     struct mapping m = {context->scratch, context->options};
     const struct ir_target *target = m.options->target;
     ir_value_list products = ir_collect(m.arena, fn, is_product);
-    /* Scheduling runs a wave's lanes apart. */
-    if (!products.count || !target->matrix_unit || m.options->always_schedule ||
-        ir_find_need(m.arena, fn, target->wave_size).cause)
+    if (!products.count || !target->matrix_unit)
         return false;
     m.tiles = tiles_start(m.arena, fn, target);
     find_pairs(&m, fn, products);

@@ -27,11 +27,13 @@ static bool is_retry_test(const struct ir_value *test)
 
 static bool hears_others(const struct ir_value *inst)
 {
+    if (inst->op == IR_CALL)
+        return inst->attr.callee->involves & IR_INVOLVES_HEARING;
     return (inst->op == IR_ATOMIC || (inst->op == IR_LOAD && ir_has_effect(inst))) &&
            !(inst->attr.flags & IR_LOCK_FREE);
 }
 
-static bool may_hear_others(const struct ir_value *inst)
+bool ir_may_hear_others(const struct ir_value *inst)
 {
     return hears_others(inst) || inst->op == IR_FENCE;
 }
@@ -116,34 +118,11 @@ static const struct ir_value *find_poll(struct arena *arena, const struct ir_loo
     return NULL;
 }
 
-/* Other waves run by themselves, so a whole wave may poll as it likes. */
-static bool holds_whole_wave(const struct ir_uniformity *uniformity, const struct ir_loop *loop)
+const struct ir_value **ir_find_polling(struct arena *arena, const struct ir_function *fn,
+                                        const struct ir_loops *loops)
 {
-    return !bitset_has(uniformity->partial_blocks, loop->header->id);
-}
-
-static void note(struct ir_need *need, const struct ir_value *cause, const struct ir_block *header)
-{
-    bitset_add(need->polling_headers, header->id);
-    if (!need->cause)
-        *need =
-            (struct ir_need){cause, "a loop may wait for another thread", need->polling_headers};
-}
-
-void ir_find_polling(struct arena *arena, struct ir_function *fn, unsigned wave_size,
-                     struct ir_need *need)
-{
-    if (!ir_collect(arena, fn, may_hear_others).count)
-        return;
-    struct ir_dominators dom = ir_find_dominators(arena, fn);
-    struct ir_loops loops = ir_find_loops(arena, fn, &dom);
-    struct ir_uniformity uniformity =
-        ir_find_uniformity(arena, fn, (struct ir_uniformity_options){wave_size, true, true});
-    VEC_EACH (loop, &loops.all) {
-        const struct ir_value *poll = find_poll(arena, &loops, *loop);
-        if (poll && holds_whole_wave(&uniformity, *loop))
-            bitset_add(need->polling_headers, (*loop)->header->id);
-        else if (poll)
-            note(need, poll, (*loop)->header);
-    }
+    const struct ir_value **polls = ARENA_ARRAY(arena, const struct ir_value *, fn->block_count);
+    VEC_EACH (loop, &loops->all)
+        polls[(*loop)->header->id] = find_poll(arena, loops, *loop);
+    return polls;
 }

@@ -1,0 +1,187 @@
+/* Brings values from one piece to the next. A lane may stand anywhere, so whatever crosses between
+ * pieces stays live all through the region. Such values therefore share slots, which makes their
+ * cost the most that are live at one place, and not their number. */
+#include "ir/schedule/pieces.h"
+
+enum { DEEPEST_INVARIANT = 12 };
+
+static bool is_inside(const struct pieces *p, struct ir_value *value)
+{
+    return piece_of(p, ir_definer(value)->block);
+}
+
+static bool is_invariant(const struct pieces *p, struct ir_value *value, unsigned *budget)
+{
+    struct ir_value *inst = ir_definer(value);
+    if (!is_inside(p, value))
+        return true;
+    bool is_argument =
+        inst->op == IR_LOAD && inst->attr.space == IR_PARAM && ir_is_const(ir_operand(inst, 0));
+    if (!*budget || !(is_argument || (ir_is(inst, OP_PURE) && !ir_is(inst, OP_COSTLY))))
+        return false;
+    --*budget;
+    for (uint32_t i = 0; i < inst->operand_count; i++) {
+        if (!is_invariant(p, ir_operand(inst, i), budget))
+            return false;
+    }
+    return true;
+}
+
+static void hoist(const struct pieces *p, struct ir_value *value)
+{
+    struct ir_value *inst = ir_definer(value);
+    if (!is_inside(p, value))
+        return;
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        hoist(p, ir_operand(inst, i));
+    ir_insert(p->region.head, p->region.head->last, inst);
+}
+
+/* Outside the region, a value stays uniform, or known to be a pattern of lanes. */
+static void hoist_invariants(const struct pieces *p, const struct piece *piece)
+{
+    VEC_EACH (value, &p->liveness.live_in[piece->first->id]) {
+        if (is_invariant(p, *value, &(unsigned){DEEPEST_INVARIANT}))
+            hoist(p, *value);
+    }
+}
+
+/* All lanes run an open piece, so what it gives holds until its loop goes round again. */
+static bool needs_slot(const struct pieces *p, const struct piece *piece, struct ir_value *value)
+{
+    const struct piece *home = piece_of(p, ir_definer(value)->block);
+    return home && (home->stop.kind != IR_STOP_OPEN || piece == &p->exit ||
+                    (home->loop && !ir_loop_contains(&p->loops, home->loop, piece->first)));
+}
+
+static enum ir_type slot_type(const struct ir_value *value)
+{
+    return ir_int_type(ir_type_bits(value->type));
+}
+
+static const struct carried *earlier_slot(const struct pieces *p, const struct ir_value *value,
+                                          struct bitset used)
+{
+    const struct carried *earlier = map_get_pointer(&p->slots, value);
+    return earlier && !bitset_has(used, earlier->slot) ? earlier : NULL;
+}
+
+/* A value that keeps its slot, or takes that of a phi's input, needs no move. */
+static void keep_slots(struct pieces *p, struct piece *piece, struct bitset used, bool through_phis)
+{
+    VEC_EACH (item, &piece->carried) {
+        const struct carried *earlier = earlier_slot(p, item->value, used);
+        bool is_phi = through_phis && item->value->op == IR_PHI;
+        for (uint32_t i = 0; !earlier && is_phi && i < item->value->operand_count; i++)
+            earlier = earlier_slot(p, ir_operand(item->value, i), used);
+        if (earlier && item->slot == UINT32_MAX)
+            bitset_add(used, item->slot = earlier->slot);
+    }
+}
+
+static void choose_slots(struct pieces *p, struct piece *piece, uint32_t first_slot)
+{
+    struct ir_function *fn = p->fn;
+    VEC_EACH (value, &p->liveness.live_in[piece->first->id]) {
+        if (needs_slot(p, piece, *value))
+            VEC_PUSH(p->arena, &piece->carried, (struct carried){*value, UINT32_MAX});
+    }
+    IR_EACH_PHI (phi, piece->first)
+        VEC_PUSH(p->arena, &piece->carried, (struct carried){phi, UINT32_MAX});
+
+    struct bitset used = bitset_new(p->arena, fn->mutables.count + piece->carried.count);
+    keep_slots(p, piece, used, false);
+    keep_slots(p, piece, used, true);
+    VEC_EACH (item, &piece->carried) {
+        enum ir_type type = slot_type(item->value);
+        for (uint32_t slot = first_slot; item->slot == UINT32_MAX; slot++) {
+            if (slot == fn->mutables.count)
+                ir_add_mutable(fn, type, NULL);
+            if (fn->mutables.items[slot].type == type && bitset_add(used, slot))
+                item->slot = slot;
+        }
+        map_put_pointer(p->arena, &p->slots, item->value, item);
+        for (uint32_t i = 0; item->value->op == IR_PHI && i < item->value->operand_count; i++) {
+            struct ir_value *input = ir_operand(item->value, i);
+            if (input->block && !map_get_pointer(&p->slots, input))
+                map_put_pointer(p->arena, &p->slots, input, item);
+        }
+    }
+}
+
+void carry_choose_slots(struct pieces *p)
+{
+    uint32_t first_slot = p->fn->mutables.count;
+    VEC_EACH (piece, &p->all)
+        hoist_invariants(p, *piece);
+    if (p->exit.first)
+        hoist_invariants(p, &p->exit);
+    VEC_EACH (piece, &p->all)
+        choose_slots(p, *piece, first_slot);
+    if (p->exit.first)
+        choose_slots(p, &p->exit, first_slot);
+}
+
+static bool is_own_phi(const struct piece *piece, const struct ir_value *value)
+{
+    return value->op == IR_PHI && value->block == piece->first;
+}
+
+void carry_out_of(struct ir_builder *b, const struct piece *from, const struct piece *to,
+                  unsigned edge)
+{
+    struct arena *arena = arena_new();
+    const struct ir_value **held =
+        ARENA_ARRAY(arena, const struct ir_value *, b->function->mutables.count);
+    VEC_EACH (item, &from->carried)
+        held[item->slot] = item->value;
+    VEC_EACH (item, &to->carried) {
+        struct ir_value *value =
+            is_own_phi(to, item->value) ? ir_operand(item->value, edge) : item->value;
+        if (held[item->slot] != value && value->op != IR_UNDEF)
+            ir_set(b, item->slot, ir_as_int(b, value));
+    }
+    arena_free(arena);
+}
+
+static uint32_t variable_of(struct pieces *p, struct ir_value *value)
+{
+    struct carried *variable = map_get_pointer(&p->variables, value);
+    if (!variable) {
+        variable = ARENA_NEW(p->arena, struct carried);
+        *variable = (struct carried){value, ir_add_mutable(p->fn, value->type, NULL)};
+        map_put_pointer(p->arena, &p->variables, value, variable);
+    }
+    return variable->slot;
+}
+
+void carry_into(struct pieces *p, struct ir_builder *b, const struct piece *piece)
+{
+    VEC_EACH (item, &piece->carried) {
+        struct ir_value *value = ir_bitcast(b, ir_get(b, item->slot), item->value->type);
+        if (is_own_phi(piece, item->value))
+            ir_add_operand(p->fn, item->value, value);
+        else
+            ir_set(b, variable_of(p, item->value), value);
+    }
+    ir_jump(b, piece->first);
+}
+
+void carry_redirect_uses(struct pieces *p)
+{
+    MAP_EACH (entry, &p->variables) {
+        const struct carried *variable = entry->value;
+        struct ir_value *value = variable->value, *inst = ir_definer(value);
+        IR_EACH_USE (use, value) {
+            struct ir_block *block = ir_use_block(use);
+            if (block == inst->block)
+                continue;
+            struct ir_builder b =
+                ir_builder_before(use->user->op == IR_PHI ? block->last : use->user);
+            ir_set_use(use, ir_get(&b, variable->slot));
+        }
+        struct ir_builder b =
+            ir_builder_before(inst->op == IR_PHI ? ir_after_phis(inst->block) : inst->next);
+        ir_set(&b, variable->slot, value);
+    }
+}
