@@ -1,6 +1,11 @@
 /* Operations across the lanes of a wave. */
 #include "codegen-amdgpu/emit.h"
 
+LLVMValueRef emit_wave_fill(struct emitter *e, const struct ir_value *inst)
+{
+    return emit_intrinsic(e, "llvm.amdgcn.init.whole.wave", emit_type(e, inst->type), NO_ARGS);
+}
+
 LLVMValueRef emit_wave_ballot(struct emitter *e, const struct ir_value *inst)
 {
     return emit_intrinsic(e, "llvm.amdgcn.ballot", emit_type(e, inst->type),

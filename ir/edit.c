@@ -188,6 +188,16 @@ struct ir_block *ir_split_block(struct ir_value *first)
     return tail;
 }
 
+struct ir_block *ir_start_block_at(struct ir_value *first)
+{
+    struct ir_block *head = first->block, *tail = ir_split_block(first);
+    struct ir_value *jump = ir_value_new(head->function, IR_JUMP, IR_VOID);
+    jump->loc = first->loc;
+    ir_insert(head, NULL, jump);
+    ir_add_edge(head, tail);
+    return tail;
+}
+
 static void unlink_block(struct ir_block *block)
 {
     block->prev->next = block->next;

@@ -41,6 +41,9 @@ struct ir_block *ir_split_edge(struct ir_block *from, unsigned successor);
  * The old block is left without a terminator. */
 struct ir_block *ir_split_block(struct ir_value *first);
 
+/* The same, but the old block jumps to the new one. */
+struct ir_block *ir_start_block_at(struct ir_value *first);
+
 /* Appends a jump's target, which has no other predecessor, to the block. */
 void ir_merge_successor(struct ir_block *block);
 

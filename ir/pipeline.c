@@ -96,6 +96,8 @@ static void fit_to_target(struct pipeline *p)
         clean_up(p);
     if (run(p, ir_schedule_threads))
         clean_up(p);
+    if (run(p, ir_gather_warps))
+        clean_up(p);
     changed = run(p, ir_use_matrix_unit);
     if (changed)
         run(p, ir_remove_dead_code);

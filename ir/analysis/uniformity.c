@@ -287,7 +287,8 @@ struct ir_uniformity ir_find_uniformity(struct arena *arena, const struct ir_fun
     struct analysis a = {arena,
                          fn,
                          options,
-                         {bitset_new(arena, fn->value_count), bitset_new(arena, fn->block_count)},
+                         {bitset_new(arena, fn->value_count), bitset_new(arena, fn->block_count),
+                          options.group_size},
                          ir_find_dominators(arena, fn)};
     a.loops = ir_find_loops(arena, fn, &a.dom);
     a.postdominators = ir_find_postdominators(arena, fn, options.ignores_ended);

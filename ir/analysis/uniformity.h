@@ -15,6 +15,7 @@ struct ir_uniformity_options {
 struct ir_uniformity {
     struct bitset varying_values; /* by id */
     struct bitset partial_blocks; /* by id: some threads of the group may be elsewhere */
+    unsigned group_size;
 };
 
 /* Nothing is assumed of the block's shape beyond .reqntid. A load from a uniform address counts as

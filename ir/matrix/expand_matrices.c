@@ -1,7 +1,6 @@
 /* Expands the matrix operations that are left into shuffles and per-lane arithmetic. */
 #include "ir/matrix/product.h"
 #include "ir/pass.h"
-#include "ir/ssa.h"
 
 bool ir_expand_matrices(struct ir_function *fn, struct ir_pass_context *context)
 {
@@ -10,7 +9,5 @@ bool ir_expand_matrices(struct ir_function *fn, struct ir_pass_context *context)
         struct ir_value *inst = operations.items[i];
         (inst->op == IR_MATRIX_PRODUCT ? ir_expand_product : ir_expand_matrix_load)(inst);
     }
-    if (operations.count)
-        ir_build_ssa(fn);
     return operations.count;
 }

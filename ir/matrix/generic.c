@@ -1,6 +1,8 @@
 /* Matrix operations without matrix hardware. */
 #include "ir/matrix/product.h"
 
+#define TF32_BITS (~low_mask(13))
+
 struct ir_value *ir_from_lane(struct ir_builder *b, struct ir_value *value, struct ir_value *from)
 {
     unsigned count = ir_type_bits(value->type) / 32;
@@ -24,7 +26,7 @@ struct ir_value *ir_float_element(struct ir_builder *b, struct ir_value *word,
     if (format == FLOAT_F64)
         return word;
     if (format == FLOAT_F32)
-        return ir_bitcast(b, ir_and_imm(b, word, ~low_mask(13)), IR_F32);
+        return ir_bitcast(b, ir_and_imm(b, word, TF32_BITS), IR_F32);
     unsigned bits = element_bits(format), padding = format == FLOAT_E2M1 ? 2 : 0;
     return ir_widen(b, ir_extract(b, word, index * bits + padding, ir_int_type(bits)), format);
 }
@@ -96,26 +98,34 @@ struct ir_value *ir_sparse_selectors(struct ir_builder *b, struct ir_product pro
     return selectors;
 }
 
-/* Adds the products of word `word` + `further`, which lies in the same register as `word`. */
+/* A tf32 is cut to size before it goes to the many lanes that need it. */
+static struct ir_value *word_from_lane(struct ir_builder *b, const struct ir_value *inst,
+                                       unsigned operand, struct ir_value *from)
+{
+    struct ir_value *word = ir_operand(inst, operand);
+    bool is_tf32 = ir_product_of(inst).a_element == FLOAT_F32;
+    return ir_from_lane(b, is_tf32 ? ir_and_imm(b, word, TF32_BITS) : word, from);
+}
+
 static void add_word(struct ir_builder *b, const struct ir_value *inst, unsigned word,
-                     struct ir_value *further, struct ir_value **sums)
+                     struct ir_value **sums)
 {
     struct ir_product product = ir_product_of(inst);
     unsigned halves = product.rows / 8u, first_b = ir_product_a_count(product);
     struct ir_value *lane = ir_special(b, IR_LANE, 0);
-    struct ir_value *row_lanes = ir_or(b, ir_and_imm(b, lane, 28), further);
-    struct ir_value *column_lanes = ir_or(b, ir_shl_imm(b, ir_and_imm(b, lane, 3), 3), further);
+    struct ir_value *row_lanes = ir_and_imm(b, lane, 28);
+    struct ir_value *column_lanes = ir_shl_imm(b, ir_and_imm(b, lane, 3), 3);
     struct ir_value *b_words[2][2];
     for (unsigned column = 0; column < 2; column++) {
         for (unsigned i = 0; i <= product.is_sparse; i++) {
             unsigned dense = (word << product.is_sparse) + i;
-            b_words[column][i] = ir_from_lane(b, ir_operand(inst, first_b + dense / 4),
-                                              ir_or_imm(b, column_lanes, 4 * column + dense % 4));
+            b_words[column][i] = word_from_lane(b, inst, first_b + dense / 4,
+                                                ir_or_imm(b, column_lanes, 4 * column + dense % 4));
         }
     }
     for (unsigned half = 0; half < halves; half++) {
-        struct ir_value *a_word = ir_from_lane(b, ir_operand(inst, word / 4 * halves + half),
-                                               ir_or_imm(b, row_lanes, word % 4));
+        struct ir_value *a_word =
+            word_from_lane(b, inst, word / 4 * halves + half, ir_or_imm(b, row_lanes, word % 4));
         struct ir_value *selectors = NULL;
         if (product.is_sparse)
             selectors = ir_sparse_selectors(b, product, ir_operand(inst, inst->operand_count - 1),
@@ -124,30 +134,15 @@ static void add_word(struct ir_builder *b, const struct ir_value *inst, unsigned
             struct ir_value *b_word = selectors ? ir_ternary(b, IR_PERMUTE, b_words[column][1],
                                                              b_words[column][0], selectors)
                                                 : b_words[column][0];
-            sums[2 * half + column] =
-                ir_accumulate_word(b, product, sums[2 * half + column], a_word, b_word);
+            struct ir_value **sum = &sums[2 * half + column];
+            if (product.a_element == FLOAT_F32) {
+                struct ir_value *x = ir_bitcast(b, a_word, IR_F32);
+                *sum = ir_ternary(b, IR_FMA, x, ir_bitcast(b, b_word, IR_F32), *sum);
+            } else {
+                *sum = ir_accumulate_word(b, product, *sum, a_word, b_word);
+            }
         }
     }
-}
-
-/* Products in loops of their own share no shuffled words, and so need few registers. */
-static void add_register_by_loop(struct ir_builder *b, const struct ir_value *inst,
-                                 unsigned first_word, struct ir_value **sums)
-{
-    uint32_t variables[4];
-    for (unsigned i = 0; i < inst->part_count; i++) {
-        variables[i] = ir_add_mutable(b->function, sums[i]->type, NULL);
-        ir_set(b, variables[i], sums[i]);
-    }
-    struct ir_counter further = ir_begin_count(b, ir_i32(b, 4));
-    for (unsigned i = 0; i < inst->part_count; i++)
-        sums[i] = ir_get(b, variables[i]);
-    add_word(b, inst, first_word, further.value, sums);
-    for (unsigned i = 0; i < inst->part_count; i++)
-        ir_set(b, variables[i], sums[i]);
-    ir_end_count(b, &further, 1);
-    for (unsigned i = 0; i < inst->part_count; i++)
-        sums[i] = ir_get(b, variables[i]);
 }
 
 void ir_expand_product(struct ir_value *inst)
@@ -158,12 +153,8 @@ void ir_expand_product(struct ir_value *inst)
     struct ir_value *sums[4];
     for (unsigned i = 0; i < inst->part_count; i++)
         sums[i] = ir_operand(inst, first_c + i);
-    for (unsigned word = 0; word < product.words; word++) {
-        if (!product.is_rare || product.is_sparse)
-            add_word(b, inst, word, ir_i32(b, 0), sums);
-        else if (word % 4 == 0)
-            add_register_by_loop(b, inst, word, sums);
-    }
+    for (unsigned word = 0; word < product.words; word++)
+        add_word(b, inst, word, sums);
     for (unsigned i = 0; i < inst->part_count; i++)
         ir_replace_uses(&inst->parts[i], sums[i]);
     ir_remove(inst);

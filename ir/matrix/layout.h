@@ -39,14 +39,29 @@ unsigned layout_register_count(const struct layout *layout);
 
 /* In PTX a tile is the operands of two products of 8 columns that share their A. */
 struct layout layout_of_ptx_factor(const struct ir_target *target, unsigned words);
-struct layout layout_of_ptx_sums(const struct ir_target *target);
 
-/* The matrix unit computes the transposed product. These are PTX's A, B and sums as it holds them.
- */
-struct layout layout_of_unit_rows(const struct ir_target *target, unsigned words);
+/* The order of k is free if A and B agree on it. */
+enum k_order {
+    K_BY_ROWS,  /* a lane's words lie together in a row of memory */
+    K_BY_PAIRS, /* A is made of pairs in the unit's layout */
+};
+
+/* The matrix unit computes the transposed product. These are PTX's A and B as it holds them. */
+struct layout layout_of_unit_rows(const struct ir_target *target, unsigned words,
+                                  enum k_order order);
 struct layout layout_of_unit_columns(const struct ir_target *target, unsigned words,
-                                     enum ir_type type);
-struct layout layout_of_unit_sums(const struct ir_target *target);
+                                     enum k_order order, enum ir_type type);
+
+/* A pair is the two registers that hold rows g and g + 8 of the sums, or of A. Both layouts keep a
+ * pair's elements in two registers, so any two values can be changed from one to the other, and
+ * whatever works lane by lane gives the same in both. */
+struct layout layout_of_ptx_pair(const struct ir_target *target);
+struct layout layout_of_unit_pair(const struct ir_target *target);
+struct tile layout_convert_pair(struct ir_builder *b, const struct layout *to,
+                                const struct layout *from, const struct tile *pair);
+
+/* Whether the lane holds the elements that have this bit set. */
+struct ir_value *layout_has_bit(struct ir_builder *b, const struct layout *layout, uint8_t bit);
 
 /* For what register `reg` holds in the layout `to`: the number whose bits are these coordinates. */
 struct ir_value *layout_number(struct ir_builder *b, const struct layout *to, unsigned reg,

@@ -27,7 +27,7 @@ struct ir_product {
     uint8_t rounding;
     bool is_sparse;
     uint8_t selector;
-    bool is_rare; /* it seldom runs, so its size and registers matter more than its speed */
+    uint8_t unused;
 };
 
 static inline struct ir_product ir_product_of(const struct ir_value *inst)

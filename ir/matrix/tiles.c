@@ -1,73 +1,237 @@
 #include "ir/matrix/tiles.h"
 
-#include "support/text.h"
+#include "ir/regalloc/liveness.h"
 
-enum { DEEPEST_PHIS = 32 };
+enum { DEEPEST_PHIS = 32, DEEPEST_RECOMPUTATION = 6 };
+
+/* A block on each edge into or out of a loop gives conversions a place outside it. */
+static void split_loop_edges(struct arena *arena, struct ir_function *fn)
+{
+    struct ir_dominators dom = ir_find_dominators(arena, fn);
+    struct ir_loops loops = ir_find_loops(arena, fn, &dom);
+    for (uint32_t position = 0; position < dom.count; position++) {
+        struct ir_block *block = dom.order[position];
+        for (unsigned i = 0; i < 2 && block->successor_count == 2; i++) {
+            if (loops.innermost[block->id] != loops.innermost[block->successors[i]->id])
+                ir_split_edge(block, i);
+        }
+    }
+}
+
+void tiles_number(struct tiles *tiles)
+{
+    uint32_t count = 0;
+    IR_EACH_BLOCK (block, tiles->fn) {
+        IR_EACH_INST (inst, block) {
+            if (inst->id < tiles->known_values)
+                tiles->order[inst->id] = ++count;
+        }
+    }
+}
 
 struct tiles tiles_start(struct arena *arena, struct ir_function *fn,
                          const struct ir_target *target)
 {
-    /* PTX promises that a whole warp runs a product, but says nothing of a wave's other warp. */
-    bool is_one_warp = target->wave_size == 32;
-    struct tiles tiles = {arena, ir_find_dominators(arena, fn)};
+    split_loop_edges(arena, fn);
+    ir_order_by_loops(fn, &(struct ir_pass_context){.scratch = arena});
+    struct tiles tiles = {arena,
+                          fn,
+                          target,
+                          {layout_of_ptx_pair(target), layout_of_unit_pair(target)},
+                          ir_find_dominators(arena, fn),
+                          .uniformity = presence_uniformity(arena, fn, target),
+                          .known_values = fn->value_count,
+                          .order = ARENA_ARRAY(arena, uint32_t, fn->value_count),
+                          .holders = ARENA_ARRAY(arena, struct held_pair *, fn->value_count)};
     tiles.loops = ir_find_loops(arena, fn, &tiles.dom);
-    tiles.uniformity = ir_find_uniformity(
-        arena, fn, (struct ir_uniformity_options){target->wave_size, is_one_warp});
-    tiles.order = ARENA_ARRAY(arena, uint32_t, fn->value_count);
-    uint32_t count = 0;
-    IR_EACH_BLOCK (block, fn) {
-        IR_EACH_INST (inst, block)
-            tiles.order[inst->id] = ++count;
-    }
+    tiles.full_blocks = presence_full_blocks(arena, fn, target, &tiles.uniformity);
+    tiles_number(&tiles);
     return tiles;
 }
 
-struct ir_builder tiles_builder_after(struct ir_value *value)
+bool tiles_is_uniform(const struct tiles *tiles, const struct ir_value *value)
 {
-    struct ir_value *inst = ir_definer(value);
-    return ir_builder_before(inst->op == IR_PHI ? ir_after_phis(inst->block) : inst->next);
+    return !ir_needs_register(value) ||
+           (value->id < tiles->known_values && ir_is_uniform(&tiles->uniformity, value));
 }
 
-void tiles_hold(struct tiles *tiles, struct held_sums sums)
+bool tiles_may_have_phis(const struct tiles *tiles, const struct ir_block *block)
 {
-    struct held_sums *held = arena_copy(tiles->arena, &sums, sizeof sums);
-    VEC_PUSH(tiles->arena, &tiles->held, held);
+    VEC_EACH (predecessor, &block->predecessors) {
+        if (!tiles_is_full(tiles, *predecessor) || ir_diverges(&tiles->uniformity, *predecessor))
+            return false;
+    }
+    return tiles_is_full(tiles, block);
+}
+
+/* Of the instructions that give the values, the one that all the others come before. */
+static struct ir_value *last_definer(const struct tiles *tiles, const struct tile *values)
+{
+    struct ir_value *last = NULL;
     for (unsigned i = 0; i < MOST_TILE_REGISTERS; i++) {
-        if (sums.ptx.registers[i])
-            map_put_pointer(tiles->arena, &tiles->holders, sums.ptx.registers[i], held);
+        struct ir_value *inst = values->registers[i] ? ir_definer(values->registers[i]) : NULL;
+        if (inst && inst->block && (!last || tiles->order[inst->id] > tiles->order[last->id]))
+            last = inst;
     }
+    return last;
 }
 
-static const struct tile *find_held(const struct tiles *tiles, const struct tile *ptx,
-                                    enum ir_type type)
+struct ir_builder tiles_place_for(const struct tiles *tiles, const struct tile *values,
+                                  struct ir_block *user)
 {
-    const struct held_sums *held = map_get_pointer(&tiles->holders, ptx->registers[0]);
-    for (unsigned i = 0; held && i < MOST_TILE_REGISTERS; i++) {
-        if (ptx->registers[i] && ptx->registers[i] != held->ptx.registers[i])
-            return NULL;
+    struct ir_value *last = last_definer(tiles, values);
+    struct ir_block *home = last ? last->block : tiles->fn->entry, *best = user;
+    for (struct ir_block *block = user; block != home;) {
+        block = tiles->dom.parent[block->id];
+        if (tiles_is_full(tiles, block) &&
+            ir_loop_depth(&tiles->loops, block) < ir_loop_depth(&tiles->loops, best))
+            best = block;
     }
-    return held && held->kind.type == type ? &held->unit : NULL;
+    if (best != user)
+        return ir_builder_before(best->last);
+    return ir_builder_before(
+        last && last->block == user && last->op != IR_PHI ? last->next : ir_after_phis(user));
 }
 
-/* The block whose phis make up the tile, if the whole wave enters it by one edge at a time. */
+/* The entry is zero where the tile is yet to be converted. */
+static struct tile *find_converted(struct tiles *tiles, const struct tile_kind *kind,
+                                   const struct tile *ptx, const struct ir_block *block)
+{
+    struct {
+        struct tile ptx;
+        const struct ir_block *block;
+        struct layout unit;
+    } key;
+    memset(&key, 0, sizeof key);
+    key.ptx = *ptx, key.block = block, key.unit = kind->unit;
+    struct map_entry *entry = map_insert(tiles->arena, &tiles->converted, &key, sizeof key);
+    if (!entry->value)
+        entry->value = ARENA_NEW(tiles->arena, struct tile);
+    return entry->value;
+}
+
+/* ---- Pairs ---- */
+
+static const struct held_pair *find_held(const struct tiles *tiles, const struct ir_value *low,
+                                         const struct ir_value *high)
+{
+    const struct held_pair *held = tiles_holder(tiles, low);
+    return held && held->ptx.registers[0] == low &&
+                   (high->op == IR_UNDEF || held->ptx.registers[1] == high)
+               ? held
+               : NULL;
+}
+
+/* Whether it can be had in the unit's layout without moving anything between lanes. */
+static bool is_free(const struct tiles *tiles, struct ir_value *low, struct ir_value *high,
+                    unsigned depth)
+{
+    if (find_held(tiles, low, high) ||
+        (tiles_is_uniform(tiles, low) && tiles_is_uniform(tiles, high)) ||
+        tiles_can_load(tiles, &(struct tile){{low, high}}))
+        return true;
+    if (!depth || !ir_is(low, OP_EVALUATES) || !tiles_are_alike(low, high))
+        return false;
+    for (uint32_t i = 0; i < low->operand_count; i++) {
+        if (!is_free(tiles, ir_operand(low, i), ir_operand(high, i), depth - 1))
+            return false;
+    }
+    return true;
+}
+
+static struct tile recompute(struct tiles *tiles, struct ir_builder *b, struct ir_value *low,
+                             struct ir_value *high)
+{
+    struct tile unit = {{ir_clone(tiles->fn, low), ir_clone(tiles->fn, low)}};
+    for (uint32_t i = 0; i < low->operand_count; i++) {
+        struct tile operand =
+            tiles_convert_pair(tiles, ir_operand(low, i), ir_operand(high, i), b->block);
+        for (unsigned j = 0; j < 2; j++)
+            ir_set_operand(unit.registers[j], i, operand.registers[j]);
+    }
+    for (unsigned j = 0; j < 2; j++)
+        ir_insert(b->block, b->before, unit.registers[j]);
+    return unit;
+}
+
+struct tile tiles_convert_pair(struct tiles *tiles, struct ir_value *low, struct ir_value *high,
+                               struct ir_block *user)
+{
+    const struct held_pair *held = find_held(tiles, low, high);
+    struct tile ptx = {{low, high}};
+    if (held)
+        return held->unit;
+    if ((low == high || high->op == IR_UNDEF) && tiles_is_uniform(tiles, low))
+        return (struct tile){{low, low}};
+    struct ir_builder b = tiles_place_for(tiles, &ptx, user);
+    bool loads = tiles_can_load(tiles, &ptx);
+    struct tile *unit = find_converted(tiles, &tiles->pairs, &ptx, loads ? NULL : b.block);
+    if (unit->registers[0])
+        return *unit;
+    if (loads)
+        *unit = tiles_load(tiles, &tiles->pairs, &ptx);
+    else if (tiles_is_uniform(tiles, low) && tiles_is_uniform(tiles, high))
+        unit->registers[0] = unit->registers[1] =
+            layout_choose(&b, &tiles->pairs.unit, 0, &tiles->pairs.ptx, &ptx);
+    else if (is_free(tiles, low, high, DEEPEST_RECOMPUTATION))
+        *unit = recompute(tiles, &b, low, high);
+    else
+        *unit = layout_convert_pair(&b, &tiles->pairs.unit, &tiles->pairs.ptx, &ptx);
+    return *unit;
+}
+
+/* ---- Factors ---- */
+
+static enum ir_type word_type(const struct tile *ptx)
+{
+    return ir_type_bits(ptx->registers[0]->type) == 64 ? IR_F64 : IR_I32;
+}
+
+static bool is_made_of_pairs(const struct tiles *tiles, const struct tile_kind *kind)
+{
+    struct layout rows =
+        layout_of_unit_rows(tiles->target, 2 * layout_register_count(&kind->ptx), K_BY_PAIRS);
+    return !memcmp(&rows, &kind->unit, sizeof rows);
+}
+
+static struct tile from_pairs(struct tiles *tiles, struct ir_builder *b, const struct tile *ptx,
+                              unsigned count)
+{
+    struct tile unit = {0};
+    for (unsigned group = 0; group < count; group++) {
+        struct ir_value *low = ptx->registers[2 * group], *high = ptx->registers[2 * group + 1];
+        struct tile pair = tiles_convert_pair(
+            tiles, low, high ? high : ir_undefined(tiles->fn, low->type), b->block);
+        for (unsigned i = 0; i < 2; i++) {
+            struct ir_value *own = ir_bitcast(b, pair.registers[i], word_type(ptx));
+            if (tiles->target->matrix_unit != IR_WMMA_GFX11) {
+                unit.registers[tiles->target->wave_size == 64 ? i * count + group : 2 * group + i] =
+                    own;
+                continue;
+            }
+            struct ir_value *other = ir_is_const(own) ? own : ir_unary(b, IR_WAVE_OTHER_ROW, own);
+            struct ir_value *is_upper = layout_has_bit(b, &tiles->pairs.unit, COLUMN2);
+            unit.registers[4 * group + i] = ir_select(b, is_upper, other, own);
+            unit.registers[4 * group + 2 + i] = ir_select(b, is_upper, own, other);
+        }
+    }
+    return unit;
+}
+
+/* The block whose phis make up the tile, if these can be in the unit's layout. */
 static struct ir_block *block_of_phis(const struct tiles *tiles, const struct tile *ptx)
 {
     struct ir_block *block = ptx->registers[0]->block;
     for (unsigned i = 0; i < MOST_TILE_REGISTERS; i++) {
         const struct ir_value *value = ptx->registers[i];
-        if (value && (value->op != IR_PHI || value->block != block ||
-                      map_get_pointer(&tiles->holders, value)))
+        if (value && (value->op != IR_PHI || value->block != block || tiles_holder(tiles, value)))
             return NULL;
     }
-    VEC_EACH (predecessor, &block->predecessors) {
-        if (!tiles_is_full(tiles, *predecessor) || ir_diverges(&tiles->uniformity, *predecessor))
-            return NULL;
-    }
-    return tiles_is_full(tiles, block) ? block : NULL;
+    return tiles_may_have_phis(tiles, block) ? block : NULL;
 }
 
-static struct tile convert(struct tiles *tiles, const struct tile_kind *kind, struct tile ptx,
-                           struct ir_value *user, unsigned depth);
+static struct tile convert_factor(struct tiles *tiles, const struct tile_kind *kind,
+                                  struct tile ptx, struct ir_block *user, unsigned depth);
 
 static void convert_phis(struct tiles *tiles, const struct tile_kind *kind, const struct tile *ptx,
                          struct tile *unit, unsigned depth)
@@ -75,162 +239,43 @@ static void convert_phis(struct tiles *tiles, const struct tile_kind *kind, cons
     struct ir_block *block = ptx->registers[0]->block;
     unsigned count = layout_register_count(&kind->unit);
     for (unsigned i = 0; i < count; i++)
-        unit->registers[i] = ir_phi(block, kind->type);
-    if (kind->is_sums)
-        tiles_hold(tiles, (struct held_sums){*kind, *ptx, *unit, block, unit->registers[0]});
+        unit->registers[i] = ir_phi(block, word_type(ptx));
     for (uint32_t edge = 0; edge < block->predecessors.count; edge++) {
         struct tile input = {0};
         for (unsigned i = 0; i < MOST_TILE_REGISTERS; i++)
             input.registers[i] = ptx->registers[i] ? ir_operand(ptx->registers[i], edge) : NULL;
-        input = convert(tiles, kind, input, block->predecessors.items[edge]->last, depth + 1);
+        input = convert_factor(tiles, kind, input, block->predecessors.items[edge], depth + 1);
         for (unsigned i = 0; i < count; i++)
             ir_add_operand(block->function, unit->registers[i], input.registers[i]);
     }
 }
 
-/* Of the tile's instructions, the one that all the others come before. NULL for constants, and
- * where any is held, since that will be released elsewhere. */
-static struct ir_value *last_definer(const struct tiles *tiles, const struct tile *ptx)
+static struct tile convert_factor(struct tiles *tiles, const struct tile_kind *kind,
+                                  struct tile ptx, struct ir_block *user, unsigned depth)
 {
-    struct ir_value *last = NULL;
-    for (unsigned i = 0; i < MOST_TILE_REGISTERS; i++) {
-        struct ir_value *inst = ptx->registers[i] ? ir_definer(ptx->registers[i]) : NULL;
-        const struct held_sums *held =
-            inst ? map_get_pointer(&tiles->holders, ptx->registers[i]) : NULL;
-        if (held)
-            return NULL;
-        if (inst && inst->block &&
-            (!last ||
-             (inst->block == last->block ? tiles->order[inst->id] > tiles->order[last->id]
-                                         : ir_dominates(&tiles->dom, last->block, inst->block))))
-            last = inst;
-    }
-    return last;
-}
-
-static struct tile convert(struct tiles *tiles, const struct tile_kind *kind, struct tile ptx,
-                           struct ir_value *user, unsigned depth)
-{
-    for (unsigned i = 0; i < MOST_TILE_REGISTERS; i++) {
-        while (ptx.registers[i] && ptx.registers[i]->op == IR_BITCAST)
-            ptx.registers[i] = ir_operand(ptx.registers[i], 0);
-    }
-    struct text key = {tiles->arena};
-    text_append(&key, &ptx, sizeof ptx);
-    text_append(&key, &kind->unit, sizeof kind->unit);
-    text_append(&key, &kind->type, sizeof kind->type);
-    const struct tile *known = kind->is_sums ? find_held(tiles, &ptx, kind->type) : NULL;
-    if (known || (known = map_get(&tiles->converted, key.data, key.size)))
-        return *known;
-
-    struct tile *unit = ARENA_NEW(tiles->arena, struct tile);
-    struct ir_value *last = last_definer(tiles, &ptx);
     bool is_through_phis = depth < DEEPEST_PHIS && block_of_phis(tiles, &ptx);
-    bool is_loaded = !kind->is_sums && tiles_load_directly(tiles, kind, &ptx, unit);
-    bool is_at_definition =
-        last && tiles_is_full(tiles, last->block) &&
-        ir_loop_depth(&tiles->loops, last->block) <= ir_loop_depth(&tiles->loops, user->block);
-    if (is_through_phis || is_loaded || is_at_definition)
-        map_insert(tiles->arena, &tiles->converted, key.data, key.size)->value = unit;
+    bool loads = tiles_can_load(tiles, &ptx) && ptx.registers[0]->type == word_type(&ptx);
+    struct ir_builder b = tiles_place_for(tiles, &ptx, user);
+    struct tile *unit =
+        find_converted(tiles, kind, &ptx, is_through_phis || loads ? NULL : b.block);
+    if (unit->registers[0])
+        return *unit;
     if (is_through_phis) {
         convert_phis(tiles, kind, &ptx, unit, depth);
-    } else if (!is_loaded) {
-        struct ir_builder b =
-            is_at_definition ? tiles_builder_after(last) : ir_builder_before(user);
+    } else if (loads) {
+        *unit = tiles_load(tiles, kind, &ptx);
+    } else if (is_made_of_pairs(tiles, kind)) {
+        *unit = from_pairs(tiles, &b, &ptx, layout_register_count(&kind->ptx) / 2);
+    } else {
         for (unsigned i = 0; i < layout_register_count(&kind->unit); i++)
-            unit->registers[i] = layout_convert(&b, &kind->unit, i, &kind->ptx, &ptx, kind->type);
+            unit->registers[i] =
+                layout_convert(&b, &kind->unit, i, &kind->ptx, &ptx, word_type(&ptx));
     }
     return *unit;
 }
 
-struct tile tiles_convert(struct tiles *tiles, const struct tile_kind *kind, struct tile ptx,
-                          struct ir_value *user)
+struct tile tiles_convert_factor(struct tiles *tiles, const struct tile_kind *kind, struct tile ptx,
+                                 struct ir_block *user)
 {
-    return convert(tiles, kind, ptx, user, 0);
-}
-
-/* As late as the whole wave is still together, but in no deeper loop. */
-static struct ir_block *place_to_release(const struct tiles *tiles, const struct held_sums *held,
-                                         struct ir_block *block)
-{
-    while (block != held->block &&
-           (!tiles_is_full(tiles, block) ||
-            ir_loop_depth(&tiles->loops, block) > ir_loop_depth(&tiles->loops, held->block)))
-        block = tiles->dom.parent[block->id];
-    return block;
-}
-
-static void release_register(const struct tiles *tiles, const struct held_sums *held,
-                             unsigned index)
-{
-    struct ir_value *value = held->ptx.registers[index];
-    struct map by_block = {0};
-    IR_EACH_USE (use, value) {
-        struct ir_block *block = place_to_release(tiles, held, ir_use_block(use));
-        if (!map_get_pointer(&by_block, block)) {
-            struct ir_builder b = block == held->block ? tiles_builder_after(held->ready)
-                                                       : ir_builder_before(ir_after_phis(block));
-            struct ir_value *released = layout_convert(&b, &held->kind.ptx, index, &held->kind.unit,
-                                                       &held->unit, held->kind.type);
-            map_put_pointer(tiles->arena, &by_block, block, ir_bitcast(&b, released, value->type));
-        }
-        ir_set_use(use, map_get_pointer(&by_block, block));
-    }
-}
-
-static struct ir_value *phi_that_takes(struct ir_value *value, const struct ir_block *block,
-                                       uint32_t edge)
-{
-    IR_EACH_USE (use, value) {
-        if (use->user->op == IR_PHI && use->user->block == block &&
-            use == &use->user->operands[edge])
-            return use->user;
-        struct ir_value *phi =
-            use->user->op == IR_BITCAST ? phi_that_takes(use->user, block, edge) : NULL;
-        if (phi)
-            return phi;
-    }
-    return NULL;
-}
-
-/* Sums that leave a loop through phis would otherwise be released inside it. */
-static void follow_into_phis(struct tiles *tiles, const struct held_sums *held,
-                             struct ir_value *first)
-{
-    IR_EACH_USE (use, first) {
-        if (use->user->op == IR_BITCAST)
-            follow_into_phis(tiles, held, use->user);
-        if (use->user->op != IR_PHI)
-            continue;
-        struct tile phis = {0};
-        bool is_whole = true;
-        for (unsigned i = 0; i < MOST_TILE_REGISTERS; i++) {
-            if (held->ptx.registers[i])
-                is_whole &= (phis.registers[i] =
-                                 phi_that_takes(held->ptx.registers[i], use->user->block,
-                                                (uint32_t)(use - use->user->operands))) != NULL;
-        }
-        if (is_whole && block_of_phis(tiles, &phis))
-            tiles_convert(tiles, &held->kind, phis, use->user);
-    }
-}
-
-/* What gave the PTX values is left without operands or uses. */
-void tiles_release(struct tiles *tiles)
-{
-    for (uint32_t i = 0; i < tiles->held.count; i++)
-        follow_into_phis(tiles, tiles->held.items[i], tiles->held.items[i]->ptx.registers[0]);
-    MAP_EACH (entry, &tiles->holders) {
-        struct ir_value *inst;
-        memcpy(&inst, entry->key, sizeof inst);
-        inst = ir_definer(inst);
-        for (uint32_t i = 0; i < inst->operand_count; i++)
-            ir_set_operand(inst, i, ir_undefined(inst->block->function, ir_operand(inst, i)->type));
-    }
-    VEC_EACH (held, &tiles->held) {
-        for (unsigned i = 0; i < MOST_TILE_REGISTERS; i++) {
-            if ((*held)->ptx.registers[i])
-                release_register(tiles, *held, i);
-        }
-    }
+    return convert_factor(tiles, kind, ptx, user, 0);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/matrix/product.h"
-#include "ir/target.h"
+#include "ir/pipeline.h"
 
 /* A row of ir/matrix/instructions.def. */
 struct matrix_instruction {
@@ -10,6 +10,10 @@ struct matrix_instruction {
     unsigned element, words;
     bool flushes;
 };
+
+/* NULL where the target has none for this product. */
+const struct matrix_instruction *matrix_instruction_for(const struct ir_options *options,
+                                                        struct ir_product product);
 
 enum { MATRIX_SIGNED_A = 1 << 0, MATRIX_SIGNED_B = 1 << 1, MATRIX_ROW_SHIFT = 2 };
 

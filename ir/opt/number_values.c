@@ -8,7 +8,8 @@ static bool is_repeatable(const struct ir_value *inst)
         return inst->attr.space == IR_PARAM || inst->attr.space == IR_CONSTANT;
     /* An aligned shuffle has the same lanes wherever it stands. */
     return ir_is(inst, OP_PURE) || inst->op == IR_PHI ||
-           ((inst->op == IR_SHUFFLE || inst->op == IR_WAVE_PERMUTE) &&
+           ((inst->op == IR_SHUFFLE || inst->op == IR_WAVE_PERMUTE ||
+             inst->op == IR_WAVE_OTHER_ROW) &&
             inst->attr.flags & IR_ALIGNED);
 }
 

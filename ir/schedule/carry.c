@@ -46,11 +46,13 @@ static void hoist_invariants(const struct pieces *p, const struct piece *piece)
     }
 }
 
-/* All lanes run an open piece, so what it gives holds until its loop goes round again. */
+/* All lanes run an open piece, so what it gives holds until its loop goes round again. Sums
+ * take their slot at once, while the wave is whole. */
 static bool needs_slot(const struct pieces *p, const struct piece *piece, struct ir_value *value)
 {
     const struct piece *home = piece_of(p, ir_definer(value)->block);
     return home && (home->stop.kind != IR_STOP_OPEN || piece == &p->exit ||
+                    ir_definer(value)->op == IR_MATRIX_PRODUCT ||
                     (home->loop && !ir_loop_contains(&p->loops, home->loop, piece->first)));
 }
 

@@ -76,14 +76,21 @@ static struct ir_value *by_dpp(struct ir_builder *b, const struct ir_target *tar
     return NULL;
 }
 
+bool ir_find_lane_pattern(const struct ir_value *source, uint64_t sources[32])
+{
+    for (unsigned lane = 0; lane < 32; lane++) {
+        if (!evaluate(source, lane, SEARCH_DEPTH, &sources[lane]))
+            return false;
+    }
+    return true;
+}
+
 struct ir_value *ir_shuffle_by_pattern(struct ir_builder *b, const struct ir_target *target,
                                        struct ir_value *value, const struct ir_value *source)
 {
     uint64_t sources[32];
-    for (unsigned lane = 0; lane < 32; lane++) {
-        if (!evaluate(source, lane, SEARCH_DEPTH, &sources[lane]))
-            return NULL;
-    }
+    if (!ir_find_lane_pattern(source, sources))
+        return NULL;
     struct ir_value *result = by_dpp(b, target, value, sources);
     if (result)
         return result;

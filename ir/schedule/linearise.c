@@ -210,15 +210,6 @@ static void add_exit(struct lineariser *l, struct ir_builder *b)
         ir_emit(b, IR_RETURN, IR_VOID, 0, NULL);
 }
 
-static void open_up(const struct piece *piece)
-{
-    struct ir_builder b = ir_builder_before(piece->first->last);
-    struct ir_block *edges = ir_split_block(piece->first->last);
-    b.before = NULL;
-    ir_branch(&b, piece->is_here, edges, piece->after);
-    open_piece(piece->first, piece->is_here);
-}
-
 static void linearise_region(struct lineariser *l)
 {
     struct pieces *p = &l->p;
@@ -237,7 +228,7 @@ static void linearise_region(struct lineariser *l)
     carry_redirect_uses(p);
     VEC_EACH (piece, &p->all) {
         if ((*piece)->stop.kind == IR_STOP_OPEN)
-            open_up(*piece);
+            open_piece((*piece)->first, (*piece)->is_here);
         VEC_EACH (block, &(*piece)->blocks)
             p->of_block[(*block)->id] = NULL;
     }
@@ -257,10 +248,8 @@ void ir_linearise(struct ir_function *fn, struct ir_linearisation *plan,
                   struct ir_pass_context *context)
 {
     struct arena *arena = context->scratch;
-    VEC_EACH (region, &plan->regions) {
-        struct ir_builder b = {fn, region->head, NULL, region->head->last->loc};
-        ir_jump(&b, ir_split_block(region->head->last));
-    }
+    VEC_EACH (region, &plan->regions)
+        ir_start_block_at(region->head->last);
     ir_order_by_loops(fn, context);
     struct ir_dominators dom = ir_find_dominators(arena, fn);
     uint32_t count = fn->block_count;

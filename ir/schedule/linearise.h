@@ -12,7 +12,7 @@ enum ir_stop_kind {
     IR_NO_STOP,
     IR_STOP_RESUME, /* lanes may go on from here in a later round */
     IR_STOP_RARE,   /* the same, in a part of the round that is skipped when all lanes are done */
-    IR_STOP_OPEN,   /* all lanes run its pure and its matrix operations, wherever they stand */
+    IR_STOP_OPEN,   /* all lanes run its pure and matrix operations; it ends in a jump */
 };
 
 /* A block that must start a piece. */

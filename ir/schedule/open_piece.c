@@ -51,8 +51,21 @@ static void guard(struct ir_value *first, struct ir_value *last, struct ir_value
     }
 }
 
+/* Selections, unlike a divergent branch, let sums stay in the matrix unit's layout. */
+static void leave_by_selects(struct ir_block *edge, struct ir_value *is_here)
+{
+    IR_EACH_INST (inst, edge) {
+        if (inst->op != IR_SET)
+            continue;
+        struct ir_builder b = ir_builder_before(inst);
+        struct ir_value *old = ir_get(&b, (uint32_t)inst->attr.imm);
+        ir_set_operand(inst, 0, ir_select(&b, is_here, ir_operand(inst, 0), old));
+    }
+}
+
 void open_piece(struct ir_block *block, struct ir_value *is_here)
 {
+    leave_by_selects(block->successors[0], is_here);
     struct ir_value *first = NULL, *last = NULL;
     IR_EACH_INST_REVERSE (inst, block) {
         if (is_for_all(inst) && last) {

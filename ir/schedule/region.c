@@ -192,3 +192,21 @@ ir_block_list ir_region_blocks(struct arena *arena, const struct ir_region *regi
         qsort(blocks.items, blocks.count, sizeof *blocks.items, by_id);
     return blocks;
 }
+
+struct ir_region ir_region_from_entry(struct arena *arena, const struct ir_function *fn,
+                                      struct bitset goals)
+{
+    struct ir_dominators dom = ir_find_dominators(arena, fn);
+    struct ir_loops loops = ir_find_loops(arena, fn, &dom);
+    uint32_t farthest = 0;
+    IR_EACH_BLOCK (block, fn) {
+        if (bitset_next(goals, block->id) == UINT32_MAX && farthest == block->id &&
+            !loops.innermost[block->id])
+            return (struct ir_region){fn->entry, block};
+        for (unsigned i = 0; i < block->successor_count; i++) {
+            if (!ir_is_dead_end(block->successors[i]))
+                farthest = (uint32_t)max_u64(farthest, block->successors[i]->id);
+        }
+    }
+    return (struct ir_region){fn->entry};
+}

@@ -20,6 +20,10 @@ typedef VEC(struct ir_block *) ir_block_list;
 ir_region_list ir_find_regions(struct arena *arena, const struct ir_function *fn,
                                const struct ir_need *need);
 
+/* The smallest that starts at the entry and holds the blocks with these ids. */
+struct ir_region ir_region_from_entry(struct arena *arena, const struct ir_function *fn,
+                                      struct bitset goals);
+
 static inline bool ir_is_dead_end(const struct ir_block *block)
 {
     return ir_only_returns(block) || block->first->op == IR_TRAP;

@@ -178,19 +178,13 @@ static bool is_barrier(const struct ir_value *inst)
     return inst->op == IR_BARRIER;
 }
 
-static void start_block_at(struct ir_value *inst)
-{
-    struct ir_builder b = {inst->block->function, inst->block, NULL, inst->loc};
-    ir_jump(&b, ir_split_block(inst));
-}
-
 static struct ir_need prepare(struct ir_function *fn, struct ir_pass_context *context)
 {
     ir_value_list barriers = ir_collect(context->scratch, fn, is_barrier);
     while (barriers.count)
-        start_block_at(VEC_POP(&barriers));
+        ir_start_block_at(VEC_POP(&barriers));
     if (context->options->always_schedule)
-        start_block_at(fn->entry->first);
+        ir_start_block_at(fn->entry->first);
     ir_order_by_loops(fn, context);
     return ir_find_need(context->scratch, fn, context->options->target->wave_size);
 }
