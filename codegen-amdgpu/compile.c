@@ -36,9 +36,6 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     VEC_PUSH(arena, &arguments, "ptx2gfx");
     /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
     VEC_PUSH(arena, &arguments, "-amdgpu-scalar-ir-passes=false");
-    /* pair_floats wants pairs of like operations, and nothing else. */
-    VEC_PUSH(arena, &arguments, "-slp-copyable-elements=false");
-    VEC_PUSH(arena, &arguments, "-slp-vectorize-hor=false");
     VEC_PUSH(
         arena, &arguments,
         arena_printf(arena, "-amdgpu-assume-external-call-stack-size=%u", options->stack_size));
@@ -82,6 +79,21 @@ static LLVMTargetMachineRef new_machine(const struct codegen_options *options)
     return machine;
 }
 
+/* Filling a machine's tables of registers takes as long as translating a small kernel, so the
+ * process keeps the latest machine. */
+static LLVMTargetMachineRef find_machine(const struct codegen_options *options)
+{
+    static LLVMTargetMachineRef machine;
+    static struct codegen_options made_for;
+    if (made_for.target != options->target || made_for.level != options->level ||
+        made_for.output != options->output) {
+        LLVMDisposeTargetMachine(machine);
+        machine = new_machine(options);
+        made_for = *options;
+    }
+    return machine;
+}
+
 static void make_types(struct emitter *e)
 {
     e->types[IR_VOID] = LLVMVoidTypeInContext(e->context);
@@ -116,32 +128,37 @@ static void build_module(struct emitter *e, LLVMTargetMachineRef machine)
     debug_info_begin(e);
     emit_variables(e);
     emit_declarations(e);
-    VEC_EACH (fn, &e->module->functions)
+    VEC_EACH (fn, &e->module->functions) {
         emit_body(e, *fn);
+        if (e->options->level >= 2 && target_has(e, HAS_PACKED_F32))
+            pair_floats(e);
+    }
     debug_info_end(e);
 }
 
-static void write_output(struct emitter *e, LLVMTargetMachineRef machine, struct text *out)
+static void write_listing(struct emitter *e, struct text *out)
 {
-    char *message = NULL;
-    LLVMMemoryBufferRef buffer;
+    char *listing = LLVMPrintModuleToString(e->llvm_module);
+    text_puts(out, listing);
+    LLVMDisposeMessage(listing);
+}
+
+static void write_code(struct emitter *e, LLVMTargetMachineRef machine, struct text *out)
+{
     bool is_assembly = e->options->output == CODEGEN_ASSEMBLY;
-    if (e->options->output == CODEGEN_LLVM) {
-        text_puts(out, message = LLVMPrintModuleToString(e->llvm_module));
-    } else if (LLVMTargetMachineEmitToMemoryBuffer(machine, e->llvm_module,
-                                                   is_assembly ? LLVMAssemblyFile : LLVMObjectFile,
-                                                   &message, &buffer)) {
-        diag_error(e->diags, NO_LOC, "internal error: %s", message);
-    } else {
-        if (is_assembly)
-            append_annotated(
-                e, arena_copy(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)),
-                out);
-        else
-            text_append(out, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-        LLVMDisposeMemoryBuffer(buffer);
+    LLVMMemoryBufferRef buffer =
+        run_chosen_passes(machine, e->llvm_module, is_assembly ? LLVMAssemblyFile : LLVMObjectFile,
+                          e->module->is_ordered ? ORDERED : ALWAYS);
+    if (!buffer) {
+        diag_error(e->diags, NO_LOC, "internal error: LLVM cannot write this kind of file");
+        return;
     }
-    LLVMDisposeMessage(message);
+    if (is_assembly)
+        append_annotated(
+            e, arena_copy(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)), out);
+    else
+        text_append(out, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
 }
 
 bool codegen_compile(const struct ir_module *module, const struct codegen_options *options,
@@ -154,19 +171,18 @@ bool codegen_compile(const struct ir_module *module, const struct codegen_option
     LLVMContextSetDiagnosticHandler(e.context, note_diagnostic, &e);
     e.llvm_module = LLVMModuleCreateWithNameInContext("ptx2gfx", e.context);
     e.builder = LLVMCreateBuilderInContext(e.context);
-    LLVMTargetMachineRef machine = new_machine(options);
+    LLVMTargetMachineRef machine = find_machine(options);
 
     if (!repair_combines(machine))
         diag_error(diags, NO_LOC, "cannot prepare LLVM: %s", strerror(errno));
     build_module(&e, machine);
-    if (options->level >= 2 && target_has(&e, HAS_PACKED_F32))
-        pair_floats(&e, machine);
     if (options->verify)
         LLVMVerifyModule(e.llvm_module, LLVMAbortProcessAction, NULL);
-    if (diags->error_count == earlier_errors)
-        write_output(&e, machine, out);
+    if (diags->error_count == earlier_errors && options->output == CODEGEN_LLVM)
+        write_listing(&e, out);
+    else if (diags->error_count == earlier_errors)
+        write_code(&e, machine, out);
 
-    LLVMDisposeTargetMachine(machine);
     LLVMDisposeBuilder(e.builder);
     LLVMDisposeModule(e.llvm_module);
     LLVMContextDispose(e.context);

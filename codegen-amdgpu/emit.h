@@ -173,5 +173,5 @@ void emit_mark(struct emitter *e, LLVMValueRef instruction, const char *name);
 /* Tells LLVM that the result of a call or a load is in [low, high). */
 void emit_range(struct emitter *e, LLVMValueRef instruction, uint64_t low, uint64_t high);
 
-/* pair_floats.c */
-void pair_floats(struct emitter *e, LLVMTargetMachineRef machine);
+/* Packs operations of the function that was emitted last. */
+void pair_floats(struct emitter *e);

@@ -15,6 +15,7 @@ codegen_sources = files(
   'pair_floats.c',
   'repairs/combines.cpp',
   'repairs/machine.cpp',
+  'repairs/pipeline.cpp',
   'repairs/structure.cpp',
   'special.c',
   'target.c',

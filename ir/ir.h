@@ -225,11 +225,14 @@ struct ir_module {
     bool uses_dynamic_shared;
     uint32_t max_threads;       /* in a block: 1024 unless the PTX says less */
     uint32_t required_block[3]; /* .reqntid, or zeros */
+    uint32_t wanted_registers;  /* .maxnreg, or 0 */
+    uint32_t wanted_blocks;     /* .minnctapersm, or 0 */
 
     /* Set by passes. */
     source_loc scheduled_for;      /* what made it need independent thread scheduling, or NO_LOC */
     const char *scheduling_reason; /* the same, as a phrase */
     bool flushes_f32;              /* it runs in the mode that flushes f32 subnormals */
+    bool is_ordered;               /* its instructions stand as the machine is to run them */
 };
 
 struct ir_module *ir_module_new(void);

@@ -1,5 +1,6 @@
 #include "ir/limits.h"
 #include "ir/pass.h"
+#include "ir/regalloc/colouring.h"
 #include "ir/verify.h"
 
 enum pass_scope { FUNCTION, MODULE };
@@ -133,8 +134,25 @@ static void tune_for_target(struct pipeline *p)
         run(p, ir_simplify);
     }
     run(p, ir_remove_dead_code);
+}
+
+static void allocate_registers(struct pipeline *p)
+{
+    run(p, ir_order_by_loops);
+    run(p, ir_order_for_pressure);
     if (run(p, ir_lower_pressure))
         run(p, ir_remove_dead_code);
+    run(p, ir_order_for_latency);
+}
+
+static void replay_colourings(struct pipeline *p)
+{
+    VEC_EACH (fn, &p->module->functions) {
+        struct arena *arena = arena_new();
+        struct ir_colouring colouring = ir_colour(arena, *fn);
+        ir_check_colouring(*fn, &colouring, p->diags);
+        arena_free(arena);
+    }
 }
 
 bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
@@ -150,11 +168,14 @@ bool ir_run_pipeline(struct ir_module *module, const struct ir_options *options,
         fit_to_target(&p);
         tune_for_target(&p);
         run(&p, ir_share_divisions);
+        allocate_registers(&p);
     } else {
         run(&p, ir_expand_matrices);
         run(&p, ir_place_dynamic_shared);
     }
     run(&p, ir_order_by_loops);
+    if (options->verify && diags->error_count == p.earlier_errors)
+        replay_colourings(&p);
     return diags->error_count == p.earlier_errors;
 }
 

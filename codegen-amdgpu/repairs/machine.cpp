@@ -73,14 +73,45 @@ bool feeds_wide_product(const MachineInstr &inst, const TargetInstrInfo &info)
                                         });
 }
 
+enum class Role : uint8_t { UNKNOWN, NONE, OPAQUE, DPP_MOVE, SIGN_EXTENSION, SCALAR_CARRY };
+
+Role role_by_name(StringRef name)
+{
+    if (name == "SOFT_WQM")
+        return Role::OPAQUE;
+    if (name == "V_MOV_B32_dpp")
+        return Role::DPP_MOVE;
+    if (name == "S_ADD_CO_PSEUDO" || name == "S_SUB_CO_PSEUDO")
+        return Role::SCALAR_CARRY;
+    return extends_sign(name) ? Role::SIGN_EXTENSION : Role::NONE;
+}
+
+Role role_of(const MachineInstr &inst, const TargetInstrInfo &info)
+{
+    static std::vector<Role> by_opcode(info.getNumOpcodes());
+    Role &role = by_opcode[inst.getOpcode()];
+    if (role == Role::UNKNOWN)
+        role = role_by_name(info.getName(inst.getOpcode()));
+    return role;
+}
+
+/* Asking for a feature parses its name. */
+bool has_sdwa(const TargetSubtargetInfo &subtarget)
+{
+    static const unsigned bit =
+        find_if(subtarget.getAllProcessorFeatures(), [](const SubtargetFeatureKV &feature) {
+            return StringRef(feature.Key) == "sdwa";
+        })->Value;
+    return subtarget.hasFeature(bit);
+}
+
 void guard_against_folding(MachineInstr &inst, const TargetInstrInfo &info)
 {
-    StringRef name = info.getName(inst.getOpcode());
-    if (name == "SOFT_WQM")
+    Role role = role_of(inst, info);
+    if (role == Role::OPAQUE)
         turn_into_copy(inst, info);
-    else if (name == "V_MOV_B32_dpp"
-                 ? feeds_wide_product(inst, info)
-                 : extends_sign(name) && inst.getMF()->getSubtarget().checkFeatures("+sdwa"))
+    else if ((role == Role::DPP_MOVE && feeds_wide_product(inst, info)) ||
+             (role == Role::SIGN_EXTENSION && has_sdwa(inst.getMF()->getSubtarget())))
         keep_apart(inst, info);
 }
 
@@ -95,17 +126,20 @@ template <typename Names> unsigned find_by_name(const Names &names, StringRef na
 /* A scalar addition takes any set bit of a lane mask for a carry, also that of an idle lane. */
 void mask_carry(MachineInstr &inst, const TargetInstrInfo &info)
 {
-    if (!is_contained({"S_ADD_CO_PSEUDO", "S_SUB_CO_PSEUDO"}, info.getName(inst.getOpcode())))
+    if (role_of(inst, info) != Role::SCALAR_CARRY)
         return;
     MachineOperand &carry = inst.getOperand(4);
     MachineRegisterInfo &registers = inst.getMF()->getRegInfo();
     const TargetRegisterInfo &names = *registers.getTargetRegisterInfo();
     bool is_wide = names.getRegSizeInBits(carry.getReg(), registers) == 64;
+    static const unsigned ands[] = {find_by_name(info, "S_AND_B32"),
+                                    find_by_name(info, "S_AND_B64")};
+    static const unsigned masks[] = {find_by_name<MCRegisterInfo>(names, "EXEC_LO"),
+                                     find_by_name<MCRegisterInfo>(names, "EXEC")};
     Register masked = registers.cloneVirtualRegister(carry.getReg());
-    BuildMI(*inst.getParent(), inst, inst.getDebugLoc(),
-            info.get(find_by_name(info, is_wide ? "S_AND_B64" : "S_AND_B32")), masked)
+    BuildMI(*inst.getParent(), inst, inst.getDebugLoc(), info.get(ands[is_wide]), masked)
         .add(carry)
-        .addReg(find_by_name<MCRegisterInfo>(names, is_wide ? "EXEC" : "EXEC_LO"));
+        .addReg(masks[is_wide]);
     carry.setReg(masked);
 }
 

@@ -21,6 +21,16 @@ void repair_structuriser(void);
 /* Adds passes among the first optimisations of machine instructions. */
 void repair_machine_passes(void);
 
+/* What omissions.def may ask of a module before one of LLVM's passes is left out. */
+enum omission_reason {
+    ALWAYS = 0,
+    ORDERED = 1 << 0, /* ir_order_for_latency has run */
+};
+
+/* Generates code. `reasons` has those of enum omission_reason that hold. NULL on failure. */
+LLVMMemoryBufferRef run_chosen_passes(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                      LLVMCodeGenFileType type, unsigned reasons);
+
 #ifdef __cplusplus
 }
 #endif

@@ -205,6 +205,8 @@ static void apply_tuning(struct lower_unit *unit, const struct ptx_function *ker
         bound = unit->options->max_block_size;
     if (bound && bound < module->max_threads)
         module->max_threads = (uint32_t)bound;
+    module->wanted_registers = tuning->maxnreg;
+    module->wanted_blocks = tuning->minnctapersm;
     memcpy(module->required_block, tuning->reqntid, sizeof tuning->reqntid);
     if (volume(tuning->reqntid) > module->max_threads)
         diag_error(unit->diags, kernel->symbol.loc, ".reqntid asks for more than 1024 threads");

@@ -75,6 +75,12 @@ class MachineCode(harness.TestCase):
         for arch in MAIN_TARGETS:
             self.assertNotIn("bpermute", self.assembly(HEAD + kernel(SETUP + body + "st.u32 [%rd2], %r1;"), arch))
 
+    def test_neighbouring_floats_share_a_packed_instruction(self):
+        body = "ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%rd2]; fma.rn.f32 %f4, %f0, %f2, %f0;"
+        body += "fma.rn.f32 %f5, %f1, %f3, %f1; st.global.v2.f32 [%rd2], {%f4, %f5};"
+        code = self.assembly(HEAD + kernel(SETUP + body), "gfx942")
+        self.assertEqual(re.findall(r"v_(?:pk_)?fmac?_f32", code), ["v_pk_fma_f32"])
+
     def test_compare_and_swap_acquires(self):
         body = "atom.acquire.gpu.global.cas.b32 %r2, [%rd2], 0, 1; st.global.u32 [%rd2+4], %r2;"
         for arch in MAIN_TARGETS:

@@ -1,0 +1,66 @@
+/* Runs LLVM's code generator without the passes that only cost time or undo our own work. LLVM's
+ * options cannot do that: they reach few passes, and hold for the whole process. */
+#include "codegen-amdgpu/repairs/repairs.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Pass.h>
+#include <llvm/PassInfo.h>
+#include <llvm/Support/SmallVectorMemoryBuffer.h>
+#include <llvm/Target/TargetMachine.h>
+
+using namespace llvm;
+
+namespace
+{
+
+struct Omission {
+    const char *pass;
+    unsigned reasons; /* all must hold */
+};
+
+constexpr Omission omissions[] = {
+#define OMIT(pass, reasons) {pass, reasons},
+#include "codegen-amdgpu/repairs/omissions.def"
+#undef OMIT
+};
+
+struct ChoosingManager : legacy::PassManager {
+    unsigned reasons = 0;
+
+    bool is_omitted(StringRef name) const
+    {
+        return any_of(omissions, [&](const Omission &omission) {
+            return omission.pass == name && !(omission.reasons & ~reasons);
+        });
+    }
+
+    void add(Pass *pass) override
+    {
+        const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+        if (info && is_omitted(info->getPassArgument()))
+            delete pass;
+        else
+            PassManager::add(pass);
+    }
+};
+
+} // namespace
+
+LLVMMemoryBufferRef run_chosen_passes(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                      LLVMCodeGenFileType type, unsigned reasons)
+{
+    SmallVector<char, 0> output;
+    {
+        raw_svector_ostream stream(output);
+        ChoosingManager passes;
+        passes.reasons = reasons;
+        if (reinterpret_cast<TargetMachine *>(machine)->addPassesToEmitFile(
+                passes, stream, nullptr,
+                type == LLVMAssemblyFile ? CodeGenFileType::AssemblyFile
+                                         : CodeGenFileType::ObjectFile))
+            return nullptr;
+        passes.run(*unwrap(module));
+    }
+    return wrap(new SmallVectorMemoryBuffer(std::move(output), false));
+}

@@ -1,0 +1,39 @@
+#include "ir/regalloc/budget.h"
+
+enum { SIMDS = 4, ADDRESSABLE = 256, LEAST_MARGIN = 6, MARGIN_SHARE = 16 };
+
+/* For the steps of long instructions, and for gaps between aligned groups of registers. */
+static unsigned without_margin(unsigned registers)
+{
+    return registers - registers / MARGIN_SHARE - (unsigned)min_u64(LEAST_MARGIN, registers / 2);
+}
+
+static unsigned registers_for(const struct ir_target *target, uint64_t waves)
+{
+    unsigned share = target->vector_registers / (unsigned)min_u64(waves, target->max_waves);
+    return without_margin((unsigned)min_u64(share - share % target->register_granule, ADDRESSABLE));
+}
+
+static unsigned registers_for_blocks(const struct ir_module *module, const struct ir_target *target,
+                                     uint64_t blocks)
+{
+    uint64_t waves = blocks * ((module->max_threads - 1) / target->wave_size + 1);
+    return registers_for(target, (waves - 1) / SIMDS + 1);
+}
+
+struct ir_budget ir_find_budget(const struct ir_module *module, const struct ir_target *target)
+{
+    unsigned least = registers_for(target, target->max_waves);
+    uint64_t wanted = registers_for_blocks(module, target, max_u64(module->wanted_blocks, 1));
+    if (module->wanted_registers)
+        wanted = min_u64(wanted, max_u64(without_margin(module->wanted_registers), least));
+    return (struct ir_budget){least, (unsigned)wanted, registers_for_blocks(module, target, 1)};
+}
+
+unsigned ir_registers_at_same_occupancy(const struct ir_target *target, unsigned needed)
+{
+    unsigned waves = target->max_waves;
+    while (waves > 1 && registers_for(target, waves) < needed)
+        waves--;
+    return (unsigned)max_u64(registers_for(target, waves), needed);
+}
