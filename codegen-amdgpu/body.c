@@ -30,10 +30,35 @@ LLVMValueRef emit_jump(struct emitter *e, const struct ir_value *inst)
     return LLVMBuildBr(e->builder, successor(e, inst, 0));
 }
 
+static bool is_short_detour(const struct ir_block *block)
+{
+    enum { LONGEST = 6 };
+    const struct ir_block *arm = block->successors[0];
+    if (arm->successor_count != 1 || arm->successors[0] != block->successors[1])
+        return false;
+    unsigned length = 0;
+    for (const struct ir_value *inst = arm->first; inst != arm->last && length <= LONGEST;
+         inst = inst->next)
+        length += ir_is(inst, OP_COSTLY) ? LONGEST : inst->op != IR_BITCAST && inst->op != IR_ZEXT;
+    return length <= LONGEST;
+}
+
+/* Then LLVM leaves out the branch that skips an arm which no lane takes. */
+static void weigh_as_always_taken(struct emitter *e, LLVMValueRef branch)
+{
+    LLVMValueRef weights[] = {LLVMMDStringInContext(e->context, "branch_weights", 14),
+                              emit_i32(e, 1000), emit_i32(e, 1)};
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(e->context, "prof", 4),
+                    LLVMMDNodeInContext(e->context, weights, COUNT_OF(weights)));
+}
+
 LLVMValueRef emit_branch(struct emitter *e, const struct ir_value *inst)
 {
-    return LLVMBuildCondBr(e->builder, emit_operand(e, inst, 0), successor(e, inst, 0),
-                           successor(e, inst, 1));
+    LLVMValueRef branch = LLVMBuildCondBr(e->builder, emit_operand(e, inst, 0),
+                                          successor(e, inst, 0), successor(e, inst, 1));
+    if (is_short_detour(inst->block))
+        weigh_as_always_taken(e, branch);
+    return branch;
 }
 
 LLVMValueRef emit_return(struct emitter *e, const struct ir_value *inst)

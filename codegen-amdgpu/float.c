@@ -205,6 +205,31 @@ static LLVMValueRef operate_in_f64(struct emitter *e, const struct ir_value *ins
     return inst->type == IR_F32 ? resize(e, result, IR_F32, mode) : result;
 }
 
+static bool is_lone_half(const struct ir_value *value)
+{
+    return value->op == IR_FCONVERT && ir_operand(value, 0)->type == IR_F16 &&
+           ir_has_one_use(value);
+}
+
+/* Only a multiply-add widens its operands for free, from either half of a register. */
+static bool gains_as_multiply_add(const struct ir_value *inst)
+{
+    return (inst->op == IR_FADD || inst->op == IR_FSUB || inst->op == IR_FMUL) &&
+           inst->type == IR_F32 && !ir_is_const(ir_operand(inst, 0)) &&
+           !ir_is_const(ir_operand(inst, 1)) &&
+           (is_lone_half(ir_operand(inst, 0)) || is_lone_half(ir_operand(inst, 1)));
+}
+
+static LLVMValueRef as_multiply_add(struct emitter *e, enum ir_op op, LLVMValueRef *x)
+{
+    LLVMTypeRef type = emit_type(e, IR_F32);
+    LLVMValueRef hidden = emit_opaque(e, LLVMConstReal(type, op != IR_FMUL));
+    if (op != IR_FADD)
+        hidden = LLVMBuildFNeg(e->builder, hidden, "");
+    return emit_intrinsic(e, "llvm.fma", type,
+                          op == IR_FMUL ? ARGS(x[0], x[1], hidden) : ARGS(x[1], hidden, x[0]));
+}
+
 static LLVMValueRef operate_in_its_mode(struct emitter *e, const struct ir_value *inst,
                                         LLVMValueRef *x)
 {
@@ -214,7 +239,7 @@ static LLVMValueRef operate_in_its_mode(struct emitter *e, const struct ir_value
     if (inst->op == IR_FDIV && inst->type == IR_F32 && e->module->flushes_f32 && e->switches_mode)
         return operate_in_f64(e, inst, x, mode);
     if (mode.rounding == IR_NEAREST && !mode.keeps_subnormals)
-        return operate(e, inst, x);
+        return gains_as_multiply_add(inst) ? as_multiply_add(e, inst->op, x) : operate(e, inst, x);
     if (!ir_switches_by_itself(inst))
         return operate_in_f64(e, inst, x, mode);
     return in_mode(e, mode, assembly_of(e, inst), inst->type,

@@ -21,36 +21,16 @@ LLVMValueRef emit_address(struct emitter *e, const struct ir_value *inst)
                              emit_type(e, inst->type), "");
 }
 
-/* LLVM would turn a power of two into a shift and lose the multiply-add, so the factor is hidden
- * from it: once, at the head of the function. */
-static LLVMValueRef hidden_factor(struct emitter *e, int64_t factor)
-{
-    struct map_entry *entry =
-        map_insert(e->arena, &e->function.hidden_factors, &factor, sizeof factor);
-    if (!entry->value) {
-        LLVMBasicBlockRef current = LLVMGetInsertBlock(e->builder),
-                          first = LLVMGetEntryBasicBlock(e->function.llvm);
-        entry->value = emit_asm(e, ASM_PURE, "", "=s,0", emit_type(e, IR_I32),
-                                ARGS(emit_i32(e, (uint32_t)factor)));
-        if (current != first) {
-            LLVMInstructionRemoveFromParent(entry->value);
-            LLVMBuilderRef builder = LLVMCreateBuilderInContext(e->context);
-            LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(first));
-            LLVMInsertIntoBuilder(builder, entry->value);
-            LLVMDisposeBuilder(builder);
-        }
-    }
-    return entry->value;
-}
-
+/* LLVM would turn a power of two into a shift and lose the multiply-add, so the factor is hidden.
+ */
 LLVMValueRef emit_add_scaled(struct emitter *e, const struct ir_value *inst)
 {
     bool is_signed = inst->attr.flags & IR_SIGNED_INDEX;
     LLVMTypeRef wide = emit_type(e, IR_I64);
     LLVMValueRef index =
         LLVMBuildIntCast2(e->builder, emit_operand(e, inst, 1), wide, is_signed, "");
-    LLVMValueRef factor =
-        LLVMBuildIntCast2(e->builder, hidden_factor(e, inst->attr.imm), wide, is_signed, "");
+    LLVMValueRef factor = LLVMBuildIntCast2(
+        e->builder, emit_opaque(e, emit_i32(e, (uint32_t)inst->attr.imm)), wide, is_signed, "");
     return LLVMBuildAdd(e->builder, LLVMBuildMul(e->builder, index, factor, ""),
                         emit_operand(e, inst, 0), "");
 }
@@ -96,15 +76,54 @@ LLVMValueRef emit_access_pointer(struct emitter *e, const struct ir_value *acces
                : pointer;
 }
 
-static LLVMValueRef qualify(struct emitter *e, const struct ir_value *access,
-                            LLVMValueRef instruction, unsigned alignment)
+/* Libraries count on an ordered access of up to 16 bytes being one transaction, as on NVIDIA's
+ * GPUs. Returns the number of elements in one. */
+static unsigned transaction_length(const struct ir_value *access, enum ir_type element)
+{
+    unsigned size = ir_access_size(access), step = ir_type_bits(element) / 8;
+    if (access->attr.order != IR_WEAK)
+        size = (unsigned)min_u64(size & -size, min_u64(access->attr.align, 16));
+    return (unsigned)max_u64(size / step, 1);
+}
+
+/* LLVM would move a vector of bytes one at a time, and its atomic accesses are scalars. */
+static LLVMTypeRef carrier_type(struct emitter *e, const struct ir_value *access,
+                                enum ir_type element, unsigned length)
+{
+    unsigned bits = length * ir_type_bits(element);
+    bool is_weak = access->attr.order == IR_WEAK;
+    if (length == 1)
+        return emit_type(e, element);
+    if (is_weak && element != IR_I8)
+        return LLVMVectorType(emit_type(e, element), length);
+    return bits <= (is_weak ? 32 : 64) ? emit_type(e, ir_int_type(bits))
+                                       : LLVMVectorType(emit_type(e, IR_I32), bits / 32);
+}
+
+/* LLVM has no atomic access of 16 bytes. A volatile one passes every cache that a relaxed one at
+ * system scope does, and a fence gives it its order. */
+static bool is_too_wide_for_atomic(const struct ir_value *access, enum ir_type element)
+{
+    return access->attr.order != IR_WEAK &&
+           transaction_length(access, element) * ir_type_bits(element) > 64;
+}
+
+static void fence_for(struct emitter *e, const struct ir_value *access, enum ir_type element)
+{
+    if (access->attr.order > IR_RELAXED && is_too_wide_for_atomic(access, element))
+        emit_fence(e, access);
+}
+
+static void qualify(struct emitter *e, const struct ir_value *access, LLVMValueRef instruction,
+                    enum ir_type element, unsigned offset)
 {
     const struct ir_attributes *attr = &access->attr;
-    LLVMSetAlignment(instruction, alignment);
+    bool is_wide = is_too_wide_for_atomic(access, element);
+    LLVMSetAlignment(instruction, 1u << __builtin_ctz(attr->align | offset));
     /* Code that counts on a warp's lanes running in step needs its accesses kept in order. */
-    LLVMSetVolatile(instruction, attr->flags & IR_VOLATILE ||
+    LLVMSetVolatile(instruction, attr->flags & IR_VOLATILE || is_wide ||
                                      (attr->order != IR_WEAK && attr->space == IR_SHARED));
-    if (attr->order != IR_WEAK) {
+    if (attr->order != IR_WEAK && !is_wide) {
         LLVMSetOrdering(instruction, emit_ordering(attr->order));
         LLVMSetAtomicSyncScopeID(
             instruction,
@@ -114,75 +133,69 @@ static LLVMValueRef qualify(struct emitter *e, const struct ir_value *access,
         emit_mark(e, instruction, "invariant.load");
     if (attr->flags & IR_UNWRITTEN)
         emit_mark(e, instruction, "amdgpu.noclobber");
-    if (attr->flags & IR_STREAMING && attr->space == IR_GLOBAL) {
+    if (attr->flags & IR_STREAMING && !is_wide && attr->space == IR_GLOBAL) {
         LLVMValueRef one = emit_i32(e, 1);
         LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(e->context, "nontemporal", 11),
                         LLVMMDNodeInContext(e->context, &one, 1));
     }
-    return instruction;
 }
 
-/* LLVM would move a vector of bytes one at a time. */
-static LLVMTypeRef carrier_type(struct emitter *e, LLVMTypeRef vector, enum ir_type element,
-                                unsigned size)
+static LLVMValueRef pointer_to(struct emitter *e, LLVMValueRef start, unsigned offset)
 {
-    if (element != IR_I8)
-        return vector;
-    return size <= 4 ? emit_type(e, ir_int_type(8 * size))
-                     : LLVMVectorType(emit_type(e, IR_I32), size / 4);
-}
-
-static bool goes_by_parts(const struct ir_value *access, unsigned count)
-{
-    return count == 1 || access->attr.order != IR_WEAK;
+    return offset ? advance(e, start, emit_i32(e, offset)) : start;
 }
 
 LLVMValueRef emit_load(struct emitter *e, const struct ir_value *inst)
 {
     enum ir_type type = inst->parts->type;
-    unsigned step = ir_type_bits(type) / 8, count = inst->part_count;
-    LLVMValueRef pointer = emit_access_pointer(e, inst), whole = NULL;
-    if (!goes_by_parts(inst, count)) {
-        LLVMTypeRef vector = LLVMVectorType(emit_type(e, type), count);
-        whole = qualify(
-            e, inst,
-            LLVMBuildLoad2(e->builder, carrier_type(e, vector, type, step * count), pointer, ""),
-            inst->attr.align);
-        whole = LLVMBuildBitCast(e->builder, whole, vector, "");
+    unsigned length = transaction_length(inst, type);
+    LLVMValueRef start = emit_access_pointer(e, inst);
+    for (unsigned first = 0; first < inst->part_count; first += length) {
+        unsigned offset = first * ir_type_bits(type) / 8;
+        LLVMValueRef whole = LLVMBuildLoad2(e->builder, carrier_type(e, inst, type, length),
+                                            pointer_to(e, start, offset), "");
+        qualify(e, inst, whole, type, offset);
+        if (length > 1)
+            whole =
+                LLVMBuildBitCast(e->builder, whole, LLVMVectorType(emit_type(e, type), length), "");
+        for (unsigned i = 0; i < length; i++)
+            emit_set_part(e, inst, first + i,
+                          length > 1
+                              ? LLVMBuildExtractElement(e->builder, whole, emit_i32(e, i), "")
+                              : whole);
     }
-    for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef part =
-            whole ? LLVMBuildExtractElement(e->builder, whole, emit_i32(e, i), "")
-                  : LLVMBuildLoad2(e->builder, emit_type(e, type),
-                                   i ? advance(e, pointer, emit_i32(e, i * step)) : pointer, "");
-        emit_set_part(e, inst, i,
-                      whole ? part : qualify(e, inst, part, i ? step : inst->attr.align));
-    }
+    fence_for(e, inst, type);
     if (inst->attr.order > IR_RELAXED)
         emit_memory_clobber(e);
     return NULL;
 }
 
+static LLVMValueRef gather(struct emitter *e, const struct ir_value *store, unsigned first,
+                           unsigned length)
+{
+    enum ir_type type = ir_operand(store, 1)->type;
+    if (length == 1)
+        return emit_operand(e, store, first + 1);
+    LLVMValueRef whole = LLVMGetPoison(LLVMVectorType(emit_type(e, type), length));
+    for (unsigned i = 0; i < length; i++)
+        whole = LLVMBuildInsertElement(e->builder, whole, emit_operand(e, store, first + i + 1),
+                                       emit_i32(e, i), "");
+    return LLVMBuildBitCast(e->builder, whole, carrier_type(e, store, type, length), "");
+}
+
 LLVMValueRef emit_store(struct emitter *e, const struct ir_value *inst)
 {
     enum ir_type type = ir_operand(inst, 1)->type;
-    unsigned step = ir_type_bits(type) / 8, count = inst->operand_count - 1;
-    LLVMValueRef pointer = emit_access_pointer(e, inst);
-    if (goes_by_parts(inst, count)) {
-        for (unsigned i = 0; i < count; i++) {
-            LLVMValueRef place = i ? advance(e, pointer, emit_i32(e, i * step)) : pointer;
-            qualify(e, inst, LLVMBuildStore(e->builder, emit_operand(e, inst, i + 1), place),
-                    i ? step : inst->attr.align);
-        }
-        return NULL;
+    unsigned length = transaction_length(inst, type);
+    LLVMValueRef start = emit_access_pointer(e, inst);
+    fence_for(e, inst, type);
+    for (unsigned first = 0; first < inst->operand_count - 1; first += length) {
+        unsigned offset = first * ir_type_bits(type) / 8;
+        LLVMValueRef whole = gather(e, inst, first, length);
+        qualify(e, inst, LLVMBuildStore(e->builder, whole, pointer_to(e, start, offset)), type,
+                offset);
     }
-    LLVMValueRef whole = LLVMGetPoison(LLVMVectorType(emit_type(e, type), count));
-    for (unsigned i = 0; i < count; i++)
-        whole = LLVMBuildInsertElement(e->builder, whole, emit_operand(e, inst, i + 1),
-                                       emit_i32(e, i), "");
-    whole = LLVMBuildBitCast(e->builder, whole,
-                             carrier_type(e, LLVMTypeOf(whole), type, step * count), "");
-    return qualify(e, inst, LLVMBuildStore(e->builder, whole, pointer), inst->attr.align);
+    return NULL;
 }
 
 LLVMValueRef emit_alloca(struct emitter *e, const struct ir_value *inst)

@@ -34,6 +34,7 @@ ir_sources = files(
   'opt/fuse_products.c',
   'opt/infer_spaces.c',
   'opt/inline_calls.c',
+  'opt/localise_operands.c',
   'opt/mark_unwritten.c',
   'opt/merge_syncs.c',
   'opt/narrow_values.c',

@@ -127,12 +127,14 @@ static void tune_for_target(struct pipeline *p)
     bool changed = run(p, ir_orient_branches);
     if (run(p, ir_regroup_addresses) || changed) {
         run(p, ir_remove_dead_code);
+        run(p, ir_simplify);
         run(p, ir_number_values);
     }
     if (run(p, ir_speculate)) {
         run(p, ir_remove_dead_code);
         run(p, ir_simplify);
     }
+    run(p, ir_localise_operands);
     run(p, ir_remove_dead_code);
 }
 

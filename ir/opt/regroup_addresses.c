@@ -24,7 +24,7 @@ struct sum {
 struct regrouping {
     struct ir_uniformity uniformity;
     struct ir_loops loops;
-    bool has_wide_multiply_add;
+    struct bitset addresses; /* by id: what some access goes to */
 };
 
 static bool is_index(const struct ir_value *value)
@@ -32,12 +32,13 @@ static bool is_index(const struct ir_value *value)
     return (value->op == IR_SEXT || value->op == IR_ZEXT) && ir_left(value)->type == IR_I32;
 }
 
-/* What is uniform, or is computed outside the access's loop, stays whole. */
+/* What is uniform, is computed outside the address's loop, or is another address, stays whole. */
 static bool collect(const struct regrouping *r, const struct ir_loop *loop, struct sum *sum,
                     struct ir_value *value, uint64_t factor, unsigned depth)
 {
     bool is_uniform = !value->block || ir_is_uniform(&r->uniformity, value);
-    bool may_open = depth && !is_uniform && r->loops.innermost[value->block->id] == loop;
+    bool may_open = depth && !is_uniform && r->loops.innermost[value->block->id] == loop &&
+                    (depth == SEARCH_DEPTH || !bitset_has(r->addresses, value->id));
     uint64_t c;
     if (ir_is_const(value)) {
         sum->constant += factor * ir_const_bits(value);
@@ -97,8 +98,7 @@ static struct ir_value *multiply_add(struct ir_builder *b, struct ir_value *base
 }
 
 /* Indices that together fit 32 bits become the offset that the hardware adds to a scalar base. */
-static struct ir_value *rebuild(const struct regrouping *r, struct ir_builder *b,
-                                const struct sum *sum)
+static struct ir_value *rebuild(struct ir_builder *b, const struct sum *sum)
 {
     const struct term *term = sum->terms, *end = term + sum->count;
     struct ir_value *base = NULL, *offset = NULL;
@@ -112,7 +112,7 @@ static struct ir_value *rebuild(const struct regrouping *r, struct ir_builder *b
     for (; term < end; term++) {
         if (are_small)
             offset = plus(b, offset, scaled(b, ir_left(term->value), term->factor));
-        else if (r->has_wide_multiply_add && base && term->factor > 1)
+        else if (base && (term->factor > 1 || term->value->op == IR_SEXT))
             base = multiply_add(b, base, term);
         else
             base = plus(b, base, scaled(b, term->value, term->factor));
@@ -125,6 +125,26 @@ static bool has_wide_address(const struct ir_value *inst)
     return ir_is(inst, OP_ACCESS) && ir_left(inst)->type == IR_I64;
 }
 
+/* The address stays, as the new one plus the constant, for the sums that have it as a term. */
+static void replace_address(struct ir_value *address, const struct sum *sum)
+{
+    struct ir_builder b = ir_builder_before(address);
+    struct ir_value *rebuilt = rebuild(&b, sum);
+    IR_EACH_USE (use, address) {
+        if (has_wide_address(use->user) && use == use->user->operands) {
+            use->user->attr.imm = (int64_t)((uint64_t)use->user->attr.imm + sum->constant);
+            ir_set_use(use, rebuilt);
+        }
+    }
+    ir_set_operand(address, 0, rebuilt);
+    ir_set_operand(address, 1, ir_const(&b, IR_I64, sum->constant));
+}
+
+struct plan {
+    struct ir_value *address;
+    struct sum sum;
+};
+
 bool ir_regroup_addresses(struct ir_function *fn, struct ir_pass_context *context)
 {
     struct arena *arena = context->scratch;
@@ -133,27 +153,27 @@ bool ir_regroup_addresses(struct ir_function *fn, struct ir_pass_context *contex
     struct ir_dominators dom = ir_find_dominators(arena, fn);
     struct regrouping r = {
         ir_find_uniformity(arena, fn, (struct ir_uniformity_options){target->wave_size}),
-        ir_find_loops(arena, fn, &dom), target->generation >= 10};
+        ir_find_loops(arena, fn, &dom), bitset_new(arena, fn->value_count)};
+    ir_value_list accesses = ir_collect(arena, fn, has_wide_address), addresses = {0};
+    VEC_EACH (access, &accesses) {
+        struct ir_value *address = ir_left(*access);
+        if (address->op == IR_ADD && bitset_add(r.addresses, address->id))
+            VEC_PUSH(arena, &addresses, address);
+    }
 
     /* All are taken apart before any is rebuilt, while the analyses still hold. */
-    ir_value_list accesses = ir_collect(arena, fn, has_wide_address);
-    struct sum *sums = ARENA_ARRAY(arena, struct sum, accesses.count);
-    for (uint32_t i = 0; i < accesses.count; i++) {
-        const struct ir_value *access = accesses.items[i];
-        if (!collect(&r, r.loops.innermost[access->block->id], &sums[i], ir_left(access), 1,
-                     SEARCH_DEPTH))
-            sums[i].count = 0;
-        qsort(sums[i].terms, sums[i].count, sizeof(struct term), by_rank);
-    }
-    bool changed = false;
-    for (uint32_t i = 0; i < accesses.count; i++) {
-        if (sums[i].count < 2 || !sums[i].terms[sums[i].count - 1].is_index)
+    VEC(struct plan) plans = {0};
+    VEC_EACH (address, &addresses) {
+        struct sum sum = {0};
+        if (!collect(&r, r.loops.innermost[(*address)->block->id], &sum, *address, 1,
+                     SEARCH_DEPTH) ||
+            sum.count < 2)
             continue;
-        struct ir_builder b = ir_builder_before(accesses.items[i]);
-        ir_set_operand(accesses.items[i], 0, rebuild(&r, &b, &sums[i]));
-        accesses.items[i]->attr.imm =
-            (int64_t)((uint64_t)accesses.items[i]->attr.imm + sums[i].constant);
-        changed = true;
+        qsort(sum.terms, sum.count, sizeof(struct term), by_rank);
+        if (sum.terms[sum.count - 1].is_index)
+            VEC_PUSH(arena, &plans, ((struct plan){*address, sum}));
     }
-    return changed;
+    VEC_EACH (plan, &plans)
+        replace_address(plan->address, &plan->sum);
+    return plans.count;
 }

@@ -133,6 +133,9 @@ static struct ir_value *subtract(struct ir_builder *b, struct ir_value *x, struc
 {
     if (x == y)
         return ir_const(b, x->type, 0);
+    uint64_t mask;
+    if (ir_matches(y, IR_AND, &mask) && ir_left(y) == x)
+        return ir_and_imm(b, x, ~mask);
     if (x->op == IR_ADD && (ir_left(x) == y || ir_right(x) == y))
         return ir_left(x) == y ? ir_right(x) : ir_left(x);
     return y->op == IR_SUB && ir_is_const_of(ir_left(y), 0) ? ir_add(b, x, ir_right(y)) : NULL;

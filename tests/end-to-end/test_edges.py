@@ -27,6 +27,10 @@ def upper_word(number):
     return struct.unpack("II", struct.pack("d", number))[1]
 
 
+def unpack(letter, word):
+    return struct.unpack_from(letter, struct.pack("I", word))[0]
+
+
 def other_meetings(count):
     """Each has another mask, of lanes that never come."""
     return "mov.u32 t, %nctaid.y; setp.eq.u32 p, t, 1; @p bra M;" + "".join(
@@ -62,6 +66,14 @@ FORMULAS = {
         "div.s64 x, x, y; mov.b64 {t, u}, x; xor.b32 r, r, t; add.u32 r, r, u;",
         lambda a, b, c: ((a + (b << 32)) % ((a + (b << 32)) // (c | 1) | 1) ^ -((2**32 + 7) // 3)) - 1,
     ),
+    **{
+        f"{name} of a half, zeros and subnormals included": (
+            "and.b32 t, a, 0x8401; cvt.u16.u32 h, t; cvt.f32.f16 f, h; and.b32 t, b, 0xb8000000; mov.b32 g, t;"
+            f"{name}.rn.f32 f, g, f; mov.b32 r, f;",
+            lambda a, b, *, op=op: formulas.float_bits(op(unpack("f", b & 0xB8000000), unpack("e", a & 0x8401))),
+        )
+        for name, op in (("add", operator.add), ("sub", operator.sub), ("mul", operator.mul))
+    },
     "lanes that meet in different rounds of a loop": (
         "mov.u32 t, %tid.x; mov.u32 v, 0; mov.u32 r, 0;"
         "L: xor.b32 u, v, t; and.b32 u, u, 1; setp.eq.u32 p, u, 0; @p bra N;"

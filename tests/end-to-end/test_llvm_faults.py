@@ -1,5 +1,7 @@
 """Kernels that LLVM 22 miscompiles when it is left to itself. The results follow from the PTX ISA."""
 
+import struct
+
 import formulas
 import harness
 from formulas import WORD, float_bits, signed
@@ -15,7 +17,19 @@ def fold(number):
     return number ^ number >> 32
 
 
+def float_of(word):
+    return struct.unpack("f", struct.pack("I", word))[0]
+
+
 FORMULAS = {
+    "choice of what is below zero": (
+        "mov.b32 f, a; setp.lt.f32 p, f, 0.0; selp.f32 f, f, 0.0, p; mov.b32 r, f;",
+        lambda a: a if float_of(a) < 0 else 0,
+    ),
+    "negation less a negative zero": (
+        "and.b32 t, a, 0x80800000; mov.b32 f, t; neg.f32 f, f; sub.rn.f32 f, f, 0f80000000; mov.b32 r, f;",
+        lambda a: float_bits(-float_of(a & 0x80800000) - -0.0),
+    ),
     "or with ones from another block": (
         "mov.b64 x, {a, -1}; mov.b64 y, {b, c}; and.b32 t, a, 3;"
         "L: or.b64 y, y, x; mov.b64 {u, r}, y; st.volatile.u32 [o], u; ld.volatile.u32 u, [o]; mov.b64 y, {r, u};"

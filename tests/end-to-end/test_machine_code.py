@@ -115,6 +115,28 @@ class MachineCode(harness.TestCase):
         self.tool("compile", GEMM, "--arch", "gfx942", "-o", "k.hsaco")
         self.assertLessEqual(json.loads(self.tool("info", "k.hsaco", "--json").stdout)["kernels"][0]["vgprs"], 168)
 
+    def test_ordered_vectors_are_one_transaction(self):
+        for arch in MAIN_TARGETS:
+            for shape, items, width in (
+                ("v2.u32", "{%r2, %r3}", "dwordx2|b64"),
+                ("v2.u64", "{%rd3, %rd4}", "dwordx4|b128"),
+            ):
+                for load, store in (("volatile",) * 2, ("relaxed.gpu",) * 2, ("acquire.gpu", "release.gpu")):
+                    with self.subTest(arch=arch, shape=shape, load=load):
+                        body = f"ld.{load}.global.{shape} {items}, [%rd2]; st.{store}.global.{shape} [%rd1], {items};"
+                        code = self.assembly(HEAD + kernel(SETUP + body), arch)
+                        self.assertEqual(len(re.findall("global_(?:load|store)", code)), 2)
+                        self.assertRegex(code, f"(?s)load_({width})[^\n]*(glc|sc1|SCOPE_).*store_({width})")
+                        if load == "acquire.gpu":
+                            self.assertRegex(code, "(?s)global_load.*inv.*global_store")
+
+    def test_sum_of_halves_is_one_instruction(self):
+        body = ".reg .b16 a, b; ld.global.b32 %r2, [%rd2]; mov.b32 {a, b}, %r2; cvt.f32.f16 %f0, a; cvt.f32.f16 %f1, b;"
+        body += "add.f32 %f0, %f0, %f1; st.global.f32 [%rd2], %f0;"
+        for arch in MAIN_TARGETS:
+            code = self.assembly(HEAD + kernel(SETUP + body), arch)
+            self.assertEqual(re.findall(r"v_\w+_f\d\d", code), ["v_fma_mix_f32"])
+
     def test_neighbouring_loads_are_joined(self):
         body = SETUP + "ld.global.f32 %f0, [%rd2]; ld.global.f32 %f1, [%rd2+4]; add.f32 %f0, %f0, %f1;"
         code = self.assembly(HEAD + kernel(body + "st.global.f32 [%rd2], %f0;"), "gfx1100")
