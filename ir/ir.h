@@ -201,6 +201,7 @@ struct ir_function {
     uint32_t value_count, block_count;
     struct map constants;
     bool is_routine;   /* ours, long, and seldom run: never inlined */
+    bool stands_in;    /* for the whole kernel, in some launches */
     unsigned involves; /* set by ir_schedule_threads */
 };
 
@@ -304,6 +305,12 @@ static inline struct ir_value *ir_result(struct ir_value *inst, unsigned index)
 static inline struct ir_value *ir_definer(struct ir_value *value)
 {
     return value->op == IR_PART ? value->whole : value;
+}
+
+/* Whether a thread ends when it returns from the function. */
+static inline bool ir_is_outermost(const struct ir_function *fn)
+{
+    return fn == fn->module->kernel || fn->stands_in;
 }
 
 static inline bool ir_is_matrix_operation(const struct ir_value *inst)

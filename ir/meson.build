@@ -80,6 +80,7 @@ ir_sources = files(
   'schedule/region.c',
   'schedule/requests.c',
   'schedule/schedule_threads.c',
+  'schedule/shape.c',
   'ssa.c',
   'stop.c',
   'verify.c',

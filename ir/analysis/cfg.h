@@ -35,9 +35,8 @@ struct ir_block *ir_common_dominator(const struct ir_dominators *dom, struct ir_
 /* Whether a thread that enters the block ends there, having done nothing. */
 static inline bool ir_only_returns(const struct ir_block *block)
 {
-    const struct ir_function *fn = block->function;
     return block->first->op == IR_EXIT ||
-           (block->first->op == IR_RETURN && fn == fn->module->kernel);
+           (block->first->op == IR_RETURN && ir_is_outermost(block->function));
 }
 
 /* By block id, the nearest block that every path from it to the function's end passes: NULL where

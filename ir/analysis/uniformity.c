@@ -18,6 +18,7 @@ struct analysis {
     VEC(const struct ir_value *) work;
 
     /* Of the branch being followed, by block id: which of its arms reaches the block. */
+    const struct ir_block *branch;
     uint32_t *visited, stamp;
     const struct ir_block **arm;
     VEC(uint32_t) region;
@@ -31,21 +32,54 @@ static void mark(struct analysis *a, const struct ir_value *inst)
         mark(a, &inst->parts[i]);
 }
 
-static bool is_special(const struct ir_value *value, enum ir_kind kind)
+static bool is_special(const struct ir_value *value, enum ir_kind kind, unsigned axis)
 {
-    return value->op == IR_SPECIAL && value->attr.kind == kind && !value->attr.imm;
+    return value->op == IR_SPECIAL && value->attr.kind == kind && value->attr.imm == axis;
 }
 
-static bool has_whole_rows(const struct analysis *a)
+static enum ir_shape required_shape(const struct ir_module *module, unsigned group_size)
 {
-    const uint32_t *block = a->fn->module->required_block;
-    return block[0] && (block[0] % a->options.group_size == 0 || block[1] * block[2] == 1);
+    const uint32_t *block = module->required_block;
+    if (!block[0])
+        return IR_ANY_SHAPE;
+    if (block[0] % group_size == 0)
+        return IR_WHOLE_WIDTH;
+    if (block[1] * block[2] == 1)
+        return IR_WHOLE_ROWS;
+    return block[2] == 1 || block[0] * block[1] % group_size == 0 ? IR_WHOLE_PLANES : IR_ANY_SHAPE;
+}
+
+/* Of `%tid.A + %ntid.A * higher`, the last; else NULL. */
+static const struct ir_value *higher_index(const struct ir_value *sum, unsigned axis)
+{
+    for (unsigned i = 0; sum->op == IR_ADD && i < 4; i++) {
+        const struct ir_value *product = ir_operand(sum, i / 2);
+        if (product->op == IR_MUL && is_special(ir_operand(sum, !(i / 2)), IR_THREAD_ID, axis) &&
+            is_special(ir_operand(product, i % 2), IR_BLOCK_SIZE, axis))
+            return ir_operand(product, !(i % 2));
+    }
+    return NULL;
+}
+
+/* Whether the value numbers the threads of a row, a plane or the block, and groups lie within it.
+ */
+static bool is_rank(const struct analysis *a, const struct ir_value *value)
+{
+    if (is_special(value, IR_THREAD_ID, 0))
+        return a->options.shape >= IR_WHOLE_ROWS;
+    const struct ir_value *row = higher_index(value, 0);
+    if (!row || is_special(row, IR_THREAD_ID, 1))
+        return row && a->options.shape >= IR_WHOLE_PLANES;
+    const struct ir_value *plane = higher_index(row, 1);
+    return plane && is_special(plane, IR_THREAD_ID, 2);
 }
 
 static bool is_whole_groups(const struct analysis *a, const struct ir_value *value, unsigned depth)
 {
     if (ir_is_const(value))
         return ir_const_bits(value) % a->options.group_size == 0;
+    if (is_special(value, IR_BLOCK_SIZE, 0))
+        return a->options.shape >= IR_WHOLE_WIDTH;
     if (!depth)
         return false;
     const struct ir_value *x = value->operand_count ? ir_operand(value, 0) : NULL;
@@ -64,7 +98,7 @@ static bool is_whole_groups(const struct analysis *a, const struct ir_value *val
 /* A multiple of the group's size, plus the thread's place in the group. */
 static bool counts_threads(const struct analysis *a, const struct ir_value *value, unsigned depth)
 {
-    if (is_special(value, IR_THREAD_ID))
+    if (is_rank(a, value))
         return true;
     if (depth && (value->op == IR_ZEXT || value->op == IR_SEXT))
         return counts_threads(a, ir_operand(value, 0), depth - 1);
@@ -80,7 +114,7 @@ static bool counts_threads(const struct analysis *a, const struct ir_value *valu
 /* Such as %tid.x >> 5, or %tid.x < 32. */
 static bool names_the_group(const struct analysis *a, const struct ir_value *inst)
 {
-    if (inst->operand_count != 2 || !ir_is_const(ir_operand(inst, 1)) || !has_whole_rows(a))
+    if (inst->operand_count != 2 || !ir_is_const(ir_operand(inst, 1)))
         return false;
     uint64_t number = ir_const_bits(ir_operand(inst, 1));
     enum ir_kind kind = inst->attr.kind;
@@ -139,7 +173,9 @@ static bool is_source(const struct analysis *a, const struct ir_value *inst)
 {
     if (inst->op == IR_SPECIAL)
         return inst->attr.kind == IR_LANE ||
-               (inst->attr.kind == IR_THREAD_ID && (!inst->attr.imm || !has_whole_rows(a)));
+               (inst->attr.kind == IR_THREAD_ID &&
+                (!inst->attr.imm ||
+                 a->options.shape < (inst->attr.imm == 1 ? IR_WHOLE_ROWS : IR_WHOLE_PLANES)));
     if (a->options.may_be_scattered &&
         (inst->op == IR_CLOCK || (inst->op == IR_LOAD && ir_has_effect(inst))))
         return true;
@@ -183,6 +219,7 @@ static int compare_positions(const void *left, const void *right)
 static void find_region(struct analysis *a, const struct ir_block *branch,
                         const struct ir_block *end)
 {
+    a->branch = branch;
     a->region.count = 0;
     a->stamp++;
     const struct ir_block *block = branch;
@@ -201,10 +238,27 @@ static void find_region(struct analysis *a, const struct ir_block *branch,
     qsort(a->region.items, a->region.count, sizeof(uint32_t), compare_positions);
 }
 
+/* Only the edges that the branch leads to can bring different values to the threads that it parted.
+ */
+static void mark_joining_phis(struct analysis *a, const struct ir_block *block)
+{
+    IR_EACH_PHI (phi, block) {
+        const struct ir_value *first = NULL;
+        for (uint32_t i = 0; i < phi->operand_count && ir_is_uniform(&a->result, phi); i++) {
+            const struct ir_block *from = block->predecessors.items[i];
+            if (from != a->branch && a->visited[from->id] != a->stamp)
+                continue;
+            if (first && first != ir_operand(phi, i))
+                mark(a, phi);
+            first = ir_operand(phi, i);
+        }
+    }
+}
+
 static void reach(struct analysis *a, const struct ir_block *block, const struct ir_block *arm)
 {
     if (a->arm[block->id] && a->arm[block->id] != arm) {
-        mark_phis(a, block);
+        mark_joining_phis(a, block);
         arm = block;
     }
     a->arm[block->id] = arm;
@@ -284,6 +338,7 @@ static bool revisit(struct analysis *a)
 struct ir_uniformity ir_find_uniformity(struct arena *arena, const struct ir_function *fn,
                                         struct ir_uniformity_options options)
 {
+    options.shape = max_u64(options.shape, required_shape(fn->module, options.group_size));
     struct analysis a = {arena,
                          fn,
                          options,

@@ -4,12 +4,21 @@
 #include "ir/analysis/loops.h"
 #include "support/bitset.h"
 
+/* What is known of how a block falls into groups. Each holds the ones before. */
+enum ir_shape {
+    IR_ANY_SHAPE,
+    IR_WHOLE_PLANES, /* no group spans two values of %tid.z */
+    IR_WHOLE_ROWS,   /* nor two of %tid.y */
+    IR_WHOLE_WIDTH,  /* %ntid.x is a multiple of the group's size */
+};
+
 struct ir_uniformity_options {
     unsigned group_size; /* 32 for a warp, 64 for two */
     /* Threads that have ended do not count, even if their lanes wait for the wave to end. */
     bool ignores_ended;
     /* The threads may have run an instruction at different times, and seen different memory. */
     bool may_be_scattered;
+    enum ir_shape shape; /* where the kernel tests it; .reqntid counts in any case */
 };
 
 struct ir_uniformity {
@@ -18,7 +27,7 @@ struct ir_uniformity {
     unsigned group_size;
 };
 
-/* Nothing is assumed of the block's shape beyond .reqntid. A load from a uniform address counts as
+/* A load from a uniform address counts as
  * uniform: one instruction of a wave gives one value. */
 struct ir_uniformity ir_find_uniformity(struct arena *arena, const struct ir_function *fn,
                                         struct ir_uniformity_options options);

@@ -72,7 +72,7 @@ bool ir_guard_calls(struct ir_module *module, const struct ir_need *need,
         struct ir_function *fn = module->functions.items[i];
         if (!(fn->involves & (IR_INVOLVES_MEETING | IR_INVOLVES_POLLING)))
             continue;
-        struct ir_need own = ir_find_need(context->scratch, fn, wave_size);
+        struct ir_need own = ir_find_need(context->scratch, fn, wave_size, IR_ANY_SHAPE);
         is_proved &= !own.cause && !own.meets_in_calls;
         poll = poll ? poll : own.poll ? own.poll : own.polling_call;
     }

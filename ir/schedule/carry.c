@@ -81,7 +81,7 @@ static void keep_slots(struct pieces *p, struct piece *piece, struct bitset used
     }
 }
 
-static void choose_slots(struct pieces *p, struct piece *piece, uint32_t first_slot)
+static void choose_slots(struct pieces *p, struct piece *piece)
 {
     struct ir_function *fn = p->fn;
     VEC_EACH (value, &p->liveness.live_in[piece->first->id]) {
@@ -96,7 +96,7 @@ static void choose_slots(struct pieces *p, struct piece *piece, uint32_t first_s
     keep_slots(p, piece, used, true);
     VEC_EACH (item, &piece->carried) {
         enum ir_type type = slot_type(item->value);
-        for (uint32_t slot = first_slot; item->slot == UINT32_MAX; slot++) {
+        for (uint32_t slot = p->first_slot; item->slot == UINT32_MAX; slot++) {
             if (slot == fn->mutables.count)
                 ir_add_mutable(fn, type, NULL);
             if (fn->mutables.items[slot].type == type && bitset_add(used, slot))
@@ -113,15 +113,49 @@ static void choose_slots(struct pieces *p, struct piece *piece, uint32_t first_s
 
 void carry_choose_slots(struct pieces *p)
 {
-    uint32_t first_slot = p->fn->mutables.count;
-    VEC_EACH (piece, &p->all)
-        hoist_invariants(p, *piece);
-    if (p->exit.first)
+    p->first_slot = p->fn->mutables.count;
+    for (uint32_t i = 0; !p->frame && i < p->all.count; i++)
+        hoist_invariants(p, p->all.items[i]);
+    if (!p->frame && p->exit.first)
         hoist_invariants(p, &p->exit);
     VEC_EACH (piece, &p->all)
-        choose_slots(p, *piece, first_slot);
+        choose_slots(p, *piece);
     if (p->exit.first)
-        choose_slots(p, &p->exit, first_slot);
+        choose_slots(p, &p->exit);
+}
+
+/* A stand-in keeps its slots in local memory, so that it never costs the kernel registers. */
+static struct ir_value *in_frame(const struct pieces *p, struct ir_value *access, uint32_t slot)
+{
+    access->attr.variable = p->frame;
+    for (uint32_t i = p->first_slot; i <= slot; i++) {
+        unsigned size = p->fn->mutables.items[i].type == IR_I64 ? 8 : 4;
+        access->attr.imm =
+            (int64_t)align_up((uint64_t)access->attr.imm, size) + (i < slot ? size : 0);
+    }
+    p->frame->size = max_u64(p->frame->size, (uint64_t)access->attr.imm + 8);
+    return access;
+}
+
+static void put(const struct pieces *p, struct ir_builder *b, uint32_t slot, struct ir_value *value)
+{
+    value = ir_as_int(b, value);
+    if (!p->frame) {
+        ir_set(b, slot, value);
+        return;
+    }
+    value = value->type == IR_I64 ? value : ir_resize(b, value, IR_I32);
+    in_frame(p, ir_store(b, (struct ir_place){IR_LOCAL, ir_i32(b, 0)}, &value, 1), slot);
+}
+
+static struct ir_value *take(const struct pieces *p, struct ir_builder *b, uint32_t slot)
+{
+    if (!p->frame)
+        return ir_get(b, slot);
+    enum ir_type type = p->fn->mutables.items[slot].type;
+    struct ir_value *load =
+        ir_load(b, (struct ir_place){IR_LOCAL, ir_i32(b, 0)}, type == IR_I64 ? type : IR_I32, 1);
+    return ir_resize(b, in_frame(p, load, slot)->parts, type);
 }
 
 static bool is_own_phi(const struct piece *piece, const struct ir_value *value)
@@ -129,8 +163,8 @@ static bool is_own_phi(const struct piece *piece, const struct ir_value *value)
     return value->op == IR_PHI && value->block == piece->first;
 }
 
-void carry_out_of(struct ir_builder *b, const struct piece *from, const struct piece *to,
-                  unsigned edge)
+void carry_out_of(const struct pieces *p, struct ir_builder *b, const struct piece *from,
+                  const struct piece *to, unsigned edge)
 {
     struct arena *arena = arena_new();
     const struct ir_value **held =
@@ -141,7 +175,7 @@ void carry_out_of(struct ir_builder *b, const struct piece *from, const struct p
         struct ir_value *value =
             is_own_phi(to, item->value) ? ir_operand(item->value, edge) : item->value;
         if (held[item->slot] != value && value->op != IR_UNDEF)
-            ir_set(b, item->slot, ir_as_int(b, value));
+            put(p, b, item->slot, value);
     }
     arena_free(arena);
 }
@@ -160,7 +194,7 @@ static uint32_t variable_of(struct pieces *p, struct ir_value *value)
 void carry_into(struct pieces *p, struct ir_builder *b, const struct piece *piece)
 {
     VEC_EACH (item, &piece->carried) {
-        struct ir_value *value = ir_bitcast(b, ir_get(b, item->slot), item->value->type);
+        struct ir_value *value = ir_bitcast(b, take(p, b, item->slot), item->value->type);
         if (is_own_phi(piece, item->value))
             ir_add_operand(p->fn, item->value, value);
         else

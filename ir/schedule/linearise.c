@@ -94,7 +94,7 @@ static void rewire_edge(struct lineariser *l, const struct piece *from, struct i
     struct ir_builder b = ir_builder_before(edge->last);
     uint32_t place = to ? to->number : IR_PLACE_ENDED;
     if (to) {
-        carry_out_of(&b, from, to, ir_predecessor_index(target, edge));
+        carry_out_of(&l->p, &b, from, to, ir_predecessor_index(target, edge));
         place |= to->stop.asker == block ? to->stop.request << IR_REQUEST_SHIFT : 0;
     }
     ir_remove(edge->last);
@@ -263,6 +263,10 @@ void ir_linearise(struct ir_function *fn, struct ir_linearisation *plan,
         ARENA_ARRAY(arena, uint32_t, count),
     };
     note_stops(&start);
+    if (fn->stands_in) {
+        start.p.frame = ir_variable_new(fn->module, "slots", IR_LOCAL, 0, 8);
+        VEC_PUSH(fn->module->arena, &fn->locals, start.p.frame);
+    }
     plan->place = ir_add_mutable(fn, IR_I32, NULL);
     VEC_EACH (region, &plan->regions) {
         struct lineariser l = start;

@@ -14,6 +14,7 @@ struct search {
     struct ir_uniformity warp;
     struct ir_block **ends;
     bool has_two_warps;
+    enum ir_shape shape;
     ir_value_list classes;  /* one warp operation of each */
     uint32_t *marks, stamp; /* by block id */
     VEC(struct ir_block *) blocks;
@@ -78,7 +79,7 @@ static uint64_t partners_of(const struct search *s, const struct ir_value *inst)
 static uint64_t events_before(struct search *s, struct ir_value *inst, uint64_t after)
 {
     if (inst->op == IR_RETURN)
-        return s->fn == s->fn->module->kernel ? IR_EVENT_END : ~IR_EVENT_WAIT;
+        return ir_is_outermost(s->fn) ? IR_EVENT_END : ~IR_EVENT_WAIT;
     after |= may_wait(inst) ? IR_EVENT_WAIT : 0;
     if (inst->op == IR_BARRIER)
         return IR_EVENT_BARRIER | IR_EVENT_WAIT;
@@ -243,9 +244,10 @@ static void search_side(struct search *s, const struct ir_block *branch, unsigne
 
 static void search_branches(struct search *s, bool may_be_scattered)
 {
-    struct ir_uniformity_options options = {32, true, may_be_scattered};
+    struct ir_uniformity_options options = {32, true, may_be_scattered, s->shape};
     s->need.wave = s->warp = ir_find_uniformity(s->arena, s->fn, options);
     options.group_size = 64;
+    options.shape = IR_ANY_SHAPE;
     if (s->has_two_warps)
         s->need.wave = ir_find_uniformity(s->arena, s->fn, options);
     IR_EACH_BLOCK (block, s->fn) {
@@ -254,7 +256,8 @@ static void search_branches(struct search *s, bool may_be_scattered)
     }
 }
 
-struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigned wave_size)
+struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigned wave_size,
+                            enum ir_shape shape)
 {
     struct search s = {
         arena,
@@ -263,6 +266,7 @@ struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigne
          .partners = ARENA_ARRAY(arena, uint64_t, fn->block_count),
          .awaited = ARENA_ARRAY(arena, uint64_t, fn->block_count)},
         .has_two_warps = wave_size == 64 && fn->module->max_threads > 32,
+        .shape = shape,
         .marks = ARENA_ARRAY(arena, uint32_t, fn->block_count),
     };
     s.need.loops = ir_find_loops(arena, fn, &s.need.dom);

@@ -36,7 +36,9 @@ struct ir_need {
     bool meets_in_calls;                 /* lanes may pair up with a call between them */
 };
 
-struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigned wave_size);
+/* The shape is in terms of warps. */
+struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigned wave_size,
+                            enum ir_shape shape);
 
 /* polling.c */
 bool ir_may_hear_others(const struct ir_value *inst);

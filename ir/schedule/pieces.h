@@ -27,10 +27,12 @@ struct pieces {
     struct ir_function *fn;
     struct ir_loops loops;
     struct ir_liveness liveness;
-    uint32_t known_blocks;   /* those with higher ids are new */
-    struct piece **of_block; /* by id; NULL outside the current region */
+    uint32_t known_blocks;     /* those with higher ids are new */
+    struct piece **of_block;   /* by id; NULL outside the current region */
+    struct ir_variable *frame; /* holds the slots, or is NULL */
 
     /* Of the current region. */
+    uint32_t first_slot;
     struct ir_region region;
     VEC(struct piece *) all;
     struct piece exit;
@@ -46,8 +48,8 @@ static inline struct piece *piece_of(const struct pieces *p, const struct ir_blo
 /* carry.c, in the order of their use. */
 void carry_choose_slots(struct pieces *p);
 /* On the edge of `to->first` with this index, which leaves `from`. */
-void carry_out_of(struct ir_builder *b, const struct piece *from, const struct piece *to,
-                  unsigned edge);
+void carry_out_of(const struct pieces *p, struct ir_builder *b, const struct piece *from,
+                  const struct piece *to, unsigned edge);
 /* Ends the builder's block with a jump to the piece. */
 void carry_into(struct pieces *p, struct ir_builder *b, const struct piece *piece);
 void carry_redirect_uses(struct pieces *p);

@@ -8,6 +8,7 @@
  */
 #include "ir/schedule/calls.h"
 #include "ir/schedule/requests.h"
+#include "ir/schedule/shape.h"
 #include "ir/ssa.h"
 
 /* The instructions between two operations of a run are copied. */
@@ -178,7 +179,7 @@ static bool is_barrier(const struct ir_value *inst)
     return inst->op == IR_BARRIER;
 }
 
-static struct ir_need prepare(struct ir_function *fn, struct ir_pass_context *context)
+static void prepare(struct ir_function *fn, struct ir_pass_context *context)
 {
     ir_value_list barriers = ir_collect(context->scratch, fn, is_barrier);
     while (barriers.count)
@@ -186,15 +187,17 @@ static struct ir_need prepare(struct ir_function *fn, struct ir_pass_context *co
     if (context->options->always_schedule)
         ir_start_block_at(fn->entry->first);
     ir_order_by_loops(fn, context);
-    return ir_find_need(context->scratch, fn, context->options->target->wave_size);
 }
 
-static void schedule(struct ir_function *fn, struct ir_pass_context *context)
+/* Gives what the function needs in blocks of this shape. */
+static struct ir_need schedule(struct ir_function *fn, enum ir_shape shape,
+                               struct ir_pass_context *context)
 {
     struct arena *arena = context->scratch;
-    struct ir_need need = prepare(fn, context);
-    struct scheduler s = {
-        arena, fn, .requests = ir_requests_start(arena, fn, context->options->target->wave_size)};
+    unsigned wave_size = context->options->target->wave_size;
+    ir_order_by_loops(fn, context);
+    struct ir_need need = ir_find_need(arena, fn, wave_size, shape);
+    struct scheduler s = {arena, fn, .requests = ir_requests_start(arena, fn, wave_size)};
     if (!context->options->always_schedule)
         s.plan.regions = ir_find_regions(arena, fn, &need);
     else
@@ -208,19 +211,33 @@ static void schedule(struct ir_function *fn, struct ir_pass_context *context)
     VEC_EACH (round, &s.plan.rounds)
         ir_serve_requests(&s.requests, s.plan.place, *round);
     ir_build_ssa(fn);
+    return need;
 }
 
 bool ir_schedule_threads(struct ir_function *fn, struct ir_pass_context *context)
 {
+    const struct ir_options *options = context->options;
     ir_summarise_calls(context->scratch, fn->module);
-    struct ir_need need = ir_find_need(context->scratch, fn, context->options->target->wave_size);
+    struct ir_need need =
+        ir_find_need(context->scratch, fn, options->target->wave_size, IR_ANY_SHAPE);
     bool changed = ir_guard_calls(fn->module, &need, context);
-    if (!need.cause && context->options->always_schedule)
+    if (!need.cause && options->always_schedule)
         need.cause = fn->entry->last, need.reason = "it was asked for";
     if (!need.cause)
         return changed;
     fn->module->scheduled_for = need.cause->loc;
     fn->module->scheduling_reason = need.reason;
-    schedule(fn, context);
+
+    prepare(fn, context);
+    enum ir_shape shape =
+        options->always_schedule || !options->level ? IR_ANY_SHAPE : ir_choose_shape(fn, context);
+    struct ir_function *stand_in = shape ? ir_add_stand_in(context->scratch, fn) : NULL;
+    if (stand_in)
+        schedule(stand_in, IR_ANY_SHAPE, context);
+    if (!schedule(fn, shape, context).cause)
+        fn->module->scheduling_reason =
+            arena_printf(fn->module->arena, "%s, in blocks of unusual shapes", need.reason);
+    if (stand_in)
+        ir_count_on_shape(fn, shape, stand_in, context);
     return true;
 }
