@@ -25,9 +25,10 @@ struct codegen_options {
 
 /* Compiles a kernel that went through ir_run_pipeline for the target, or the data module, into a
  * relocatable object or text, appended to `out`. A kernel refers to global and const variables by
- * name. Returns false with errors in `diags`. */
+ * name. `spills` gets whether the kernel keeps registers in memory. Returns false with errors in
+ * `diags`. */
 bool codegen_compile(const struct ir_module *module, const struct codegen_options *options,
-                     struct text *out, struct diagnostics *diags);
+                     struct text *out, bool *spills, struct diagnostics *diags);
 
 /* Links relocatable objects into a code object, appended to `out`. The process's standard output is
  * redirected meanwhile. `remarks` becomes the contents of ptx2gfx's own note. */

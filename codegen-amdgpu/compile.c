@@ -3,6 +3,7 @@
 #include "codegen-amdgpu/emit.h"
 #include "codegen-amdgpu/repairs/repairs.h"
 #include "ir/pass.h"
+#include "ir/regalloc/budget.h"
 
 #include <errno.h>
 #include <llvm-c/Analysis.h>
@@ -143,30 +144,44 @@ static void write_listing(struct emitter *e, struct text *out)
     LLVMDisposeMessage(listing);
 }
 
-static void write_code(struct emitter *e, LLVMTargetMachineRef machine, struct text *out)
+/* One run of LLVM. */
+struct attempt {
+    unsigned omissions; /* of enum omission_reason */
+    unsigned waves;     /* that must fit on a SIMD, or 1 */
+    unsigned spills;
+    struct text output;
+};
+
+static void write_code(struct emitter *e, LLVMTargetMachineRef machine, struct attempt *attempt)
 {
     bool is_assembly = e->options->output == CODEGEN_ASSEMBLY;
     LLVMMemoryBufferRef buffer =
         run_chosen_passes(machine, e->llvm_module, is_assembly ? LLVMAssemblyFile : LLVMObjectFile,
-                          e->module->is_ordered ? ORDERED : ALWAYS);
+                          attempt->omissions, &attempt->spills);
     if (!buffer) {
         diag_error(e->diags, NO_LOC, "internal error: LLVM cannot write this kind of file");
         return;
     }
     if (is_assembly)
         append_annotated(
-            e, arena_copy(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)), out);
+            e, arena_copy(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)),
+            &attempt->output);
     else
-        text_append(out, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+        text_append(&attempt->output, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
     LLVMDisposeMemoryBuffer(buffer);
 }
 
-bool codegen_compile(const struct ir_module *module, const struct codegen_options *options,
-                     struct text *out, struct diagnostics *diags)
+static bool make_attempt(const struct ir_module *module, const struct codegen_options *options,
+                         struct attempt *attempt, struct diagnostics *diags)
 {
     uint32_t earlier_errors = diags->error_count;
-    struct emitter e = {arena_new(),         options,         options->target, diags,
-                        LLVMContextCreate(), .module = module};
+    struct emitter e = {arena_new(),
+                        options,
+                        options->target,
+                        diags,
+                        LLVMContextCreate(),
+                        .module = module,
+                        .least_waves = attempt->waves};
     set_up_llvm(options, e.arena);
     LLVMContextSetDiagnosticHandler(e.context, note_diagnostic, &e);
     e.llvm_module = LLVMModuleCreateWithNameInContext("ptx2gfx", e.context);
@@ -179,13 +194,52 @@ bool codegen_compile(const struct ir_module *module, const struct codegen_option
     if (options->verify)
         LLVMVerifyModule(e.llvm_module, LLVMAbortProcessAction, NULL);
     if (diags->error_count == earlier_errors && options->output == CODEGEN_LLVM)
-        write_listing(&e, out);
+        write_listing(&e, &attempt->output);
     else if (diags->error_count == earlier_errors)
-        write_code(&e, machine, out);
+        write_code(&e, machine, attempt);
 
     LLVMDisposeBuilder(e.builder);
     LLVMDisposeModule(e.llvm_module);
     LLVMContextDispose(e.context);
     arena_free(e.arena);
     return diags->error_count == earlier_errors;
+}
+
+static struct attempt plan_attempt(const struct ir_module *module, const struct ir_target *target)
+{
+    if (!module->live_registers)
+        return (struct attempt){ALWAYS, 1};
+    struct ir_budget budget = ir_find_budget(module, target);
+    unsigned omissions = ORDERED | (module->live_registers > budget.safe ? CROWDED : 0) |
+                         (module->live_registers > (budget.safe + budget.most) / 2 ? FULL : 0);
+    return (struct attempt){omissions, ir_expected_waves(module, target)};
+}
+
+/* The IR's count of registers is an estimate, so a plan that leads to spills is given up. */
+static bool plan_again(const struct ir_module *module, const struct attempt *first,
+                       struct attempt *second)
+{
+    enum { FEW_SPILLS = 24 };
+    bool has_many = first->spills > FEW_SPILLS && module->live_registers;
+    *second = (struct attempt){first->omissions | (has_many ? CROWDED | FULL : 0), 1};
+    return first->spills && (first->waves > 1 || second->omissions != first->omissions);
+}
+
+bool codegen_compile(const struct ir_module *module, const struct codegen_options *options,
+                     struct text *out, bool *spills, struct diagnostics *diags)
+{
+    struct arena *arena = arena_new();
+    struct attempt best = plan_attempt(module, options->target), second;
+    best.output.arena = arena;
+    bool is_done = make_attempt(module, options, &best, diags);
+    if (is_done && plan_again(module, &best, &second)) {
+        second.output.arena = arena;
+        is_done = make_attempt(module, options, &second, diags);
+        best = second.spills < best.spills ? second : best;
+    }
+    if (is_done)
+        text_append(out, best.output.data, best.output.size);
+    *spills = best.spills;
+    arena_free(arena);
+    return is_done;
 }

@@ -132,6 +132,8 @@ static LLVMValueRef declare_kernel(struct emitter *e, const struct ir_function *
             sizes[axis] = LLVMValueAsMetadata(emit_i32(e, module->required_block[axis]));
         set_metadata(e, kernel, "reqd_work_group_size", sizes, 3);
     }
+    if (e->least_waves > 1)
+        set(e, kernel, "amdgpu-waves-per-eu", arena_printf(e->arena, "%u", e->least_waves));
     set(e, kernel, "amdgpu-lds-size", arena_printf(e->arena, "%u", module->shared_size));
     return kernel;
 }

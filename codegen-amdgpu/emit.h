@@ -44,6 +44,7 @@ struct emitter {
     struct debug_info *debug; /* NULL without -g */
 
     const struct ir_module *module; /* the kernel being emitted, with its functions */
+    unsigned least_waves;           /* that its registers must leave room for on a SIMD */
     struct map pointers;            /* from an address to the latest pointer made of it */
     bool has_matrix_products, switches_mode;
     struct map globals; /* from an ir_function or ir_variable to its LLVMValueRef */

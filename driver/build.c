@@ -124,6 +124,8 @@ static void submit_link(struct build *build, struct target_build *target)
     VEC_EACH (part, &target->parts) {
         if (!part->status)
             VEC_PUSH(build->arena, &objects, part->output);
+        if (part->variant.size)
+            VEC_PUSH(build->arena, &objects, part->variant);
     }
     struct bytes remarks =
         remarks_write(build->arena, build->context, target->parts.items, target->parts.count);
@@ -163,6 +165,11 @@ static void join_listings(struct build *build)
                         part->kernel ? part->kernel->symbol.link_name : "variables",
                         part->target->name);
             text_append(&out, part->output.data, part->output.size);
+            if (part->variant.size) {
+                text_printf(&out, "\n; %s for %s\n", job_variant_name(build->arena, part),
+                            part->target->name);
+                text_append(&out, part->variant.data, part->variant.size);
+            }
         }
     }
     result_set_output(build->result, (struct bytes){text_string(&out), out.size});

@@ -4,6 +4,7 @@
 #include "driver/wire.h"
 #include "ir/lower/lower.h"
 #include "ir/pipeline.h"
+#include "ir/regalloc/budget.h"
 #include "ir/text.h"
 
 enum job_kind { JOB_COMPILE, JOB_LINK };
@@ -29,12 +30,13 @@ struct bytes job_to_link(struct arena *arena, const struct bytes *objects, size_
     return (struct bytes){out.data, out.size};
 }
 
-static struct ir_module *lower(const struct job_context *context, struct job *job)
+static struct ir_module *lower(const struct job_context *context, struct job *job,
+                               uint32_t max_block_size)
 {
     const struct request *request = context->request;
     struct lower_options options = {
         .exact_ftz = request_has(request, PTX2GFX_EXACT_FTZ),
-        .max_block_size = request->options.max_block_size,
+        .max_block_size = max_block_size,
     };
     return job->kernel ? lower_kernel(context->program, job->kernel, &options, &job->diags)
                        : lower_data(context->program);
@@ -53,7 +55,8 @@ static bool transform(const struct request *request, struct ir_module *module, s
     return !module->kernel || ir_run_pipeline(module, &options, &job->diags);
 }
 
-static void generate(const struct request *request, struct ir_module *module, struct job *job,
+/* Returns whether the kernel spills. */
+static bool generate(const struct request *request, struct ir_module *module, struct job *job,
                      struct text *out)
 {
     static const enum codegen_output outputs[] = {
@@ -63,7 +66,7 @@ static void generate(const struct request *request, struct ir_module *module, st
     };
     if (request->options.emit == PTX2GFX_EMIT_IR) {
         ir_print(out, module);
-        return;
+        return false;
     }
     struct codegen_options options = {
         .target = job->target,
@@ -74,14 +77,40 @@ static void generate(const struct request *request, struct ir_module *module, st
         .stack_size = request->options.stack_size,
         .output = outputs[request->options.emit],
     };
-    codegen_compile(module, &options, out, &job->diags);
+    bool spills;
+    return codegen_compile(module, &options, out, &spills, &job->diags) && spills;
+}
+
+const char *job_variant_name(struct arena *arena, const struct job *job)
+{
+    /* No PTX name has a dot. */
+    return arena_printf(arena, "%s.small", job->kernel->symbol.link_name);
+}
+
+/* A kernel that declares no bound must be right for 1,024 threads, which leave each few registers.
+ * The variant is an extra, so its faults refuse nothing. */
+static void add_variant(const struct job_context *context, struct job *job, uint32_t block_size,
+                        struct arena *arena)
+{
+    struct job variant = {job->target, job->kernel, .diags = {arena, context->sources}};
+    struct text out = {arena};
+    struct ir_module *module = lower(context, &variant, block_size);
+    if (module && module->max_threads == block_size &&
+        transform(context->request, module, &variant)) {
+        module->kernel->name = job_variant_name(arena, job);
+        generate(context->request, module, &variant, &out);
+        job->variant = (struct bytes){out.data, out.size};
+    }
+    ir_module_free(module);
 }
 
 static void compile(const struct job_context *context, struct job *job, struct text *out)
 {
-    struct ir_module *module = lower(context, job);
+    struct ir_module *module = lower(context, job, context->request->options.max_block_size);
     if (module && transform(context->request, module, job)) {
-        generate(context->request, module, job, out);
+        uint32_t roomy = ir_largest_roomy_block(job->target);
+        if (generate(context->request, module, job, out) && module->max_threads > roomy)
+            add_variant(context, job, roomy, out->arena);
         job->scheduled_for = module->scheduled_for;
         if (module->scheduling_reason)
             job->scheduling_reason = arena_strdup(out->arena, module->scheduling_reason);
@@ -119,6 +148,7 @@ void jobs_serve(void *context, struct bytes request, struct text *reply)
     }
     wire_put_diagnostics(reply, &job.diags);
     wire_put_bytes(reply, (struct bytes){output.data, output.size});
+    wire_put_bytes(reply, job.variant);
     wire_put_number(reply, job.scheduled_for);
     wire_put_string(reply, job.scheduling_reason);
 }
@@ -129,6 +159,7 @@ void job_read_reply(struct job *job, const struct worker_reply *reply)
         struct wire_reader in = {reply->data};
         wire_get_diagnostics(&in, &job->diags);
         job->output = wire_get_bytes(&in);
+        job->variant = wire_get_bytes(&in);
         job->scheduled_for = (source_loc)wire_get_number(&in);
         job->scheduling_reason = wire_get_string(&in);
         if (job->diags.error_count)

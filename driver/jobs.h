@@ -20,6 +20,7 @@ struct job {
     enum ptx2gfx_status status;
     struct diagnostics diags;
     struct bytes output;
+    struct bytes variant; /* of the kernel for small blocks, or empty */
     source_loc scheduled_for;
     const char *scheduling_reason;
 };
@@ -29,6 +30,8 @@ worker_function jobs_serve;
 struct bytes job_to_compile(struct arena *arena, const struct job *job);
 struct bytes job_to_link(struct arena *arena, const struct bytes *objects, size_t count,
                          struct bytes remarks);
+
+const char *job_variant_name(struct arena *arena, const struct job *job);
 
 /* `job->diags` has its arena. */
 void job_read_reply(struct job *job, const struct worker_reply *reply);

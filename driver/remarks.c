@@ -35,13 +35,30 @@ static bool was_scheduled(const struct job *job)
     return !job->status && job->scheduling_reason;
 }
 
+static void pack_variants(struct arena *arena, msgpack_packer *packer, const struct job *jobs,
+                          size_t count)
+{
+    size_t variants = 0;
+    for (size_t i = 0; i < count; i++)
+        variants += jobs[i].variant.size != 0;
+    pack_string(packer, "variants");
+    msgpack_pack_array(packer, variants);
+    for (const struct job *job = jobs; job < jobs + count; job++) {
+        if (!job->variant.size)
+            continue;
+        msgpack_pack_map(packer, 2);
+        pack_named_string(packer, "kernel", job->kernel->symbol.link_name);
+        pack_named_string(packer, "variant", job_variant_name(arena, job));
+    }
+}
+
 struct bytes remarks_write(struct arena *arena, const struct job_context *context,
                            const struct job *jobs, size_t count)
 {
     struct text out = {arena};
     msgpack_packer packer;
     msgpack_packer_init(&packer, &out, append);
-    msgpack_pack_map(&packer, 3);
+    msgpack_pack_map(&packer, 4);
     pack_named_number(&packer, "version", REMARKS_VERSION);
     pack_named_number(&packer, "ptx_target", program_ptx_target(context->program));
 
@@ -59,5 +76,6 @@ struct bytes remarks_write(struct arena *arena, const struct job_context *contex
         pack_named_number(&packer, "line",
                           sources_locate(context->sources, job->scheduled_for).line);
     }
+    pack_variants(arena, &packer, jobs, count);
     return (struct bytes){out.data, out.size};
 }

@@ -233,7 +233,7 @@ struct ir_module {
     source_loc scheduled_for;      /* what made it need independent thread scheduling, or NO_LOC */
     const char *scheduling_reason; /* the same, as a phrase */
     bool flushes_f32;              /* it runs in the mode that flushes f32 subnormals */
-    bool is_ordered;               /* its instructions stand as the machine is to run them */
+    uint32_t live_registers; /* the most vector ones in the final order; 0 if LLVM is to order */
 };
 
 struct ir_module *ir_module_new(void);

@@ -122,6 +122,8 @@ static void fit_to_target(struct pipeline *p)
 /* These come last, because cleaning up would undo them. */
 static void tune_for_target(struct pipeline *p)
 {
+    if (run(p, ir_bound_nesting))
+        run(p, ir_propagate_copies);
     run(p, ir_order_by_loops);
     run(p, ir_merge_syncs);
     bool changed = run(p, ir_orient_branches);
@@ -142,8 +144,11 @@ static void allocate_registers(struct pipeline *p)
 {
     run(p, ir_order_by_loops);
     run(p, ir_order_for_pressure);
-    if (run(p, ir_lower_pressure))
+    run(p, ir_hoist_invariants);
+    if (run(p, ir_lower_pressure)) {
         run(p, ir_remove_dead_code);
+        run(p, ir_order_for_pressure);
+    }
     run(p, ir_order_for_latency);
 }
 

@@ -15,6 +15,8 @@ struct kernel {
     const char *symbol; /* of its descriptor */
     uint32_t argument_block_size;
     VEC(struct hidden_argument) hidden_arguments;
+    const struct kernel *variant; /* does the same, faster, for the smaller blocks that it takes */
+    bool is_variant;
 };
 
 struct code {

@@ -203,6 +203,16 @@ static ptx2gfx_loader_status dispatch(const ptx2gfx_module *module, const struct
     return status;
 }
 
+static const struct kernel *choose_variant(const struct kernel *kernel,
+                                           const ptx2gfx_launch *launch)
+{
+    const struct kernel *variant = kernel->variant;
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    bool fits = variant && threads <= variant->info.max_block_size &&
+                variant->info.shared_size <= kernel->info.shared_size;
+    return fits ? variant : kernel;
+}
+
 ptx2gfx_loader_status ptx2gfx_module_launch(ptx2gfx_module *module, const char *kernel,
                                             const ptx2gfx_launch *launch, void *const *arguments)
 {
@@ -213,14 +223,15 @@ ptx2gfx_loader_status ptx2gfx_module_launch(ptx2gfx_module *module, const char *
     memcpy(&settings, launch, min_u64(launch->struct_size, sizeof settings));
 
     const struct kernel *found = map_get_string(&module->code->kernels_by_name, kernel);
-    if (!found)
+    if (!found || found->is_variant)
         return loader_fail(PTX2GFX_LOADER_NOT_FOUND, "there is no kernel named '%s'", kernel);
     if (found->info.parameter_count && !arguments)
         return loader_fail(PTX2GFX_LOADER_INVALID_LAUNCH, "'%s' takes arguments", kernel);
     LOADER_TRY(check_limits(module->gpu, found, &settings));
 
     pthread_mutex_lock(&module->gpu->launch_lock);
-    ptx2gfx_loader_status status = dispatch(module, found, &settings, arguments);
+    ptx2gfx_loader_status status =
+        dispatch(module, choose_variant(found, &settings), &settings, arguments);
     pthread_mutex_unlock(&module->gpu->launch_lock);
     return status;
 }

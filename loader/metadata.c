@@ -160,6 +160,36 @@ ptx2gfx_loader_status code_read_metadata(struct arena *arena, struct code *code,
     return PTX2GFX_LOADER_OK;
 }
 
+/* A launch copies the caller's arguments as the kernel that it starts describes them. */
+static bool have_same_parameters(const ptx2gfx_kernel_info *a, const ptx2gfx_kernel_info *b)
+{
+    bool are_same = a->parameter_count == b->parameter_count;
+    for (uint32_t i = 0; are_same && i < a->parameter_count; i++)
+        are_same = a->parameters[i]->size == b->parameters[i]->size;
+    return are_same;
+}
+
+static void read_variants(struct arena *arena, struct code *code, msgpack_object_array list)
+{
+    for (uint32_t i = 0; i < list.size; i++) {
+        struct kernel *kernel =
+            map_get_string(&code->kernels_by_name, string_member(arena, &list.ptr[i], "kernel"));
+        struct kernel *variant =
+            map_get_string(&code->kernels_by_name, string_member(arena, &list.ptr[i], "variant"));
+        if (!kernel || !variant || kernel == variant ||
+            !have_same_parameters(&kernel->info, &variant->info))
+            continue;
+        kernel->variant = variant;
+        variant->is_variant = true;
+    }
+    uint32_t count = 0;
+    VEC_EACH (info, &code->kernels) {
+        if (!((const struct kernel *)*info)->is_variant)
+            code->kernels.items[count++] = *info;
+    }
+    code->info.kernel_count = code->kernels.count = count;
+}
+
 /* Later versions of the note only add keys. Nothing in it is needed for a launch. */
 void code_read_remarks(struct arena *arena, struct code *code, const char *note, size_t size)
 {
@@ -167,6 +197,7 @@ void code_read_remarks(struct arena *arena, struct code *code, const char *note,
     msgpack_unpacked_init(&document);
     if (msgpack_unpack_next(&document, note, size, &(size_t){0}) == MSGPACK_UNPACK_SUCCESS) {
         code->info.ptx_target = number_member(&document.data, "ptx_target");
+        read_variants(arena, code, array_member(&document.data, "variants"));
         msgpack_object_array scheduled = array_member(&document.data, "scheduled");
         for (uint32_t i = 0; i < scheduled.size; i++) {
             const msgpack_object *entry = &scheduled.ptr[i];

@@ -185,6 +185,37 @@ struct BeforeFolding : RepairPass<guard_against_folding> {
     }
 };
 
+/* The scheduler that runs after allocation takes time with the square of a region's length. */
+struct RegionCutter : MachineFunctionPass {
+    static inline char ID;
+
+    RegionCutter() : MachineFunctionPass(ID)
+    {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override
+    {
+        usage.setPreservesAll();
+        MachineFunctionPass::getAnalysisUsage(usage);
+    }
+
+    bool runOnMachineFunction(MachineFunction &function) override
+    {
+        enum { LONGEST_REGION = 128 };
+        const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
+        for (MachineBasicBlock &block : function) {
+            unsigned length = 0;
+            for (MachineInstr &inst : make_range(block.begin(), block.getFirstTerminator())) {
+                if (inst.isMetaInstruction() || ++length % LONGEST_REGION)
+                    continue;
+                static const unsigned barrier = find_by_name(info, "SCHED_BARRIER");
+                BuildMI(block, inst, inst.getDebugLoc(), info.get(barrier)).addImm(0);
+            }
+        }
+        return true;
+    }
+};
+
 } // namespace
 
 void repair_machine_passes(void)
@@ -197,5 +228,6 @@ void repair_machine_passes(void)
             passes->insertPass(&MachineSinkingLegacyID, new RepairPass<repeat_only_input>);
             /* That pass comes just before the folding, and removes any earlier watcher. */
             passes->insertPass(&PeepholeOptimizerLegacyID, new BeforeFolding);
+            passes->insertPass(&ExpandPostRAPseudosID, new RegionCutter);
         });
 }

@@ -2,6 +2,8 @@
  * options cannot do that: they reach few passes, and hold for the whole process. */
 #include "codegen-amdgpu/repairs/repairs.h"
 
+#include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Pass.h>
@@ -25,8 +27,36 @@ constexpr Omission omissions[] = {
 #undef OMIT
 };
 
+struct SpillCounter : MachineFunctionPass {
+    static inline char ID;
+    unsigned &count;
+
+    explicit SpillCounter(unsigned &spills) : MachineFunctionPass(ID), count(spills)
+    {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override
+    {
+        usage.setPreservesAll();
+        MachineFunctionPass::getAnalysisUsage(usage);
+    }
+
+    bool runOnMachineFunction(MachineFunction &function) override
+    {
+        const MachineFrameInfo &frame = function.getFrameInfo();
+        int64_t bytes = 0;
+        for (int slot = 0; slot < frame.getObjectIndexEnd(); slot++) {
+            if (!frame.isDeadObjectIndex(slot) && frame.isSpillSlotObjectIndex(slot))
+                bytes += frame.getObjectSize(slot);
+        }
+        if (function.getFunction().getCallingConv() == CallingConv::AMDGPU_KERNEL)
+            count = bytes / 4;
+        return false;
+    }
+};
+
 struct ChoosingManager : legacy::PassManager {
-    unsigned reasons = 0;
+    unsigned reasons = 0, *spills = nullptr;
 
     bool is_omitted(StringRef name) const
     {
@@ -38,7 +68,10 @@ struct ChoosingManager : legacy::PassManager {
     void add(Pass *pass) override
     {
         const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
-        if (info && is_omitted(info->getPassArgument()))
+        StringRef name = info ? info->getPassArgument() : "";
+        if (name == "prologepilog")
+            PassManager::add(new SpillCounter(*spills));
+        if (is_omitted(name))
             delete pass;
         else
             PassManager::add(pass);
@@ -48,13 +81,15 @@ struct ChoosingManager : legacy::PassManager {
 } // namespace
 
 LLVMMemoryBufferRef run_chosen_passes(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      LLVMCodeGenFileType type, unsigned reasons)
+                                      LLVMCodeGenFileType type, unsigned reasons, unsigned *spills)
 {
     SmallVector<char, 0> output;
     {
         raw_svector_ostream stream(output);
         ChoosingManager passes;
         passes.reasons = reasons;
+        passes.spills = spills;
+        *spills = 0;
         if (reinterpret_cast<TargetMachine *>(machine)->addPassesToEmitFile(
                 passes, stream, nullptr,
                 type == LLVMAssemblyFile ? CodeGenFileType::AssemblyFile

@@ -25,11 +25,14 @@ void repair_machine_passes(void);
 enum omission_reason {
     ALWAYS = 0,
     ORDERED = 1 << 0, /* ir_order_for_latency has run */
+    CROWDED = 1 << 1, /* the kernel may spill */
+    FULL = 1 << 2,    /* it is likely to */
 };
 
-/* Generates code. `reasons` has those of enum omission_reason that hold. NULL on failure. */
+/* Generates code. `reasons` has those of enum omission_reason that hold. `spills` gets how many
+ * registers the kernel keeps in memory. NULL on failure. */
 LLVMMemoryBufferRef run_chosen_passes(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      LLVMCodeGenFileType type, unsigned reasons);
+                                      LLVMCodeGenFileType type, unsigned reasons, unsigned *spills);
 
 #ifdef __cplusplus
 }

@@ -27,13 +27,43 @@ struct ir_budget ir_find_budget(const struct ir_module *module, const struct ir_
     uint64_t wanted = registers_for_blocks(module, target, max_u64(module->wanted_blocks, 1));
     if (module->wanted_registers)
         wanted = min_u64(wanted, max_u64(without_margin(module->wanted_registers), least));
-    return (struct ir_budget){least, (unsigned)wanted, registers_for_blocks(module, target, 1)};
+    unsigned most = registers_for_blocks(module, target, 1);
+    return (struct ir_budget){least, (unsigned)wanted, most - most / 4, most};
 }
 
-unsigned ir_registers_at_same_occupancy(const struct ir_target *target, unsigned needed)
+static unsigned registers_at_same_occupancy(const struct ir_target *target, unsigned needed)
 {
     unsigned waves = target->max_waves;
     while (waves > 1 && registers_for(target, waves) < needed)
         waves--;
-    return (unsigned)max_u64(registers_for(target, waves), needed);
+    return registers_for(target, waves);
+}
+
+/* A kernel that says what occupancy it wants may use all that this leaves. A small one gains little
+ * from more registers, because it has many waves to take turns. */
+unsigned ir_affordable_registers(const struct ir_module *module, const struct ir_target *target,
+                                 unsigned needed)
+{
+    enum { LEAST_ROOM = 4 };
+    struct ir_budget budget = ir_find_budget(module, target);
+    uint64_t limit = needed + needed / 4 + LEAST_ROOM;
+    if (!module->wanted_blocks && !module->wanted_registers)
+        limit = min_u64(limit, registers_at_same_occupancy(target, needed));
+    if (needed <= budget.wanted)
+        limit = min_u64(limit, budget.wanted);
+    return (unsigned)min_u64(limit, max_u64(needed, budget.safe));
+}
+
+unsigned ir_expected_waves(const struct ir_module *module, const struct ir_target *target)
+{
+    unsigned needed = module->live_registers;
+    uint64_t generous = needed + needed / 2 + 4 * LEAST_MARGIN;
+    return generous < registers_for_blocks(module, target, 1)
+               ? ir_waves_with(target, (unsigned)generous)
+               : 1;
+}
+
+uint32_t ir_largest_roomy_block(const struct ir_target *target)
+{
+    return ir_waves_with(target, ADDRESSABLE) * SIMDS * target->wave_size;
 }

@@ -3,28 +3,12 @@
 #include "ir/regalloc/budget.h"
 #include "ir/regalloc/ordering.h"
 
-/* A small kernel gains nothing from more, because it has many waves to take turns. */
-static unsigned room_above(unsigned needed)
-{
-    return needed / 4 + 2;
-}
-
-static unsigned find_limit(const struct ir_module *module, const struct ir_target *target,
-                           unsigned needed)
-{
-    struct ir_budget budget = ir_find_budget(module, target);
-    uint64_t limit =
-        min_u64(needed + room_above(needed), ir_registers_at_same_occupancy(target, needed));
-    return (unsigned)min_u64(limit, needed <= budget.wanted ? budget.wanted : budget.most);
-}
-
 bool ir_order_for_latency(struct ir_function *fn, struct ir_pass_context *context)
 {
     const struct ir_target *target = context->options->target;
     struct ir_pressure pressure = ir_find_pressure(context->scratch, fn, target);
     struct ir_ordering ordering = ir_ordering_new(context->scratch, fn, target, &pressure);
-    unsigned limit = find_limit(fn->module, target, pressure.peak);
-    fn->module->is_ordered = true;
+    unsigned limit = ir_affordable_registers(fn->module, target, pressure.peak);
     bool changed = false;
     IR_EACH_BLOCK (block, fn) {
         struct ir_order_goal goal = {limit, (unsigned)max_u64(limit, pressure.peaks[block->id]),
@@ -36,6 +20,9 @@ bool ir_order_for_latency(struct ir_function *fn, struct ir_pass_context *contex
             is_ordered = ir_order_block(&ordering, block, goal);
         }
         changed |= is_ordered;
+        uint32_t *most = &fn->module->live_registers;
+        *most = (uint32_t)max_u64(max_u64(*most, 1),
+                                  is_ordered ? ordering.live.peak : pressure.peaks[block->id]);
     }
     return changed;
 }

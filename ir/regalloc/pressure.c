@@ -80,8 +80,7 @@ static bool is_live(const struct ir_live_set *set, const struct ir_value *value)
 static void count(struct ir_registers *sum, const struct ir_live_set *set,
                   const struct ir_value *value, int sign)
 {
-    sum->vector += sign * set->pressure->sizes[value->id].vector;
-    sum->scalar += sign * set->pressure->sizes[value->id].scalar;
+    ir_add_registers(sum, set->pressure->sizes[value->id], sign);
 }
 
 static void add(struct ir_live_set *set, const struct ir_value *value)

@@ -7,6 +7,12 @@ struct ir_registers {
     int vector, scalar;
 };
 
+static inline void ir_add_registers(struct ir_registers *sum, struct ir_registers term, int factor)
+{
+    sum->vector += factor * term.vector;
+    sum->scalar += factor * term.scalar;
+}
+
 /* Values that are made later are not covered. */
 struct ir_pressure {
     struct ir_liveness liveness;

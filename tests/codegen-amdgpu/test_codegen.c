@@ -9,7 +9,7 @@ static const char *assemble(struct arena *arena, const char *text, const struct 
     struct ir_module *module = ir_read(sources_add(&sources, "k.ir", text, strlen(text)), &diags);
     struct codegen_options options = {target, 2, .verify = true, .output = CODEGEN_ASSEMBLY};
     struct text out = {arena};
-    assert_true(codegen_compile(module, &options, &out, &diags));
+    assert_true(codegen_compile(module, &options, &out, &(bool){0}, &diags));
     ir_module_free(module);
     return out.data;
 }

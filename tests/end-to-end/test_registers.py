@@ -1,0 +1,74 @@
+"""Kernels that are short of registers, or of lane masks."""
+
+import json
+import re
+import struct
+
+import harness
+from harness import HEAD
+
+SETUP = (
+    ".reg .pred %p; .reg .b32 %t, %sum, %v<256>; .reg .b64 %base, %at;\n"
+    "ld.param.u64 %base, [out]; mov.u32 %t, %tid.x; mad.wide.u32 %at, %t, 4, %base; mov.u32 %sum, %t;\n"
+)
+
+
+def module(body, directives=""):
+    return f"{HEAD}.visible .entry test(.param .u64 out) {directives}\n{{\n{SETUP}{body}\nret;\n}}\n"
+
+
+def holding(count, directives=""):
+    """Loads so many words, and needs them all after a barrier."""
+    loads = "".join(f"ld.volatile.global.u32 %v{i}, [%at+{4 * i}];\n" for i in range(count))
+    sums = "".join(f"sub.u32 %sum, %v{i}, %sum; xor.b32 %sum, %sum, 5;\n" for i in reversed(range(count)))
+    return module(f"{loads}bar.sync 0;\n{sums}st.global.u32 [%at], %sum;", directives)
+
+
+class Registers(harness.TestCase):
+    def compile(self, ptx, arch):
+        self.tool("compile", self.write("k.ptx", ptx), "--arch", arch, "--verify", "-o", "k.hsaco")
+        return dict(
+            re.findall(
+                r"(?s)\.symbol: +(\S+)\.kd.*?\.vgpr_spill_count: (\d+)",
+                self.command("llvm-readelf-22", "--notes", "k.hsaco").stdout,
+            )
+        )
+
+    def launch(self, threads):
+        """The threads' words of a buffer that counted from 0, and the instructions for a thread."""
+        launch = f"--device emulator --grid 1 --block {threads} --buffer x=u32:2048:count --arg ptr:x"
+        self.tool("run", "k.hsaco", *launch.split(), "--save", "x=x.bin", "--stats", "stats.json")
+        words = list(struct.unpack_from(f"<{threads}I", self.read("x.bin")))
+        return words, json.loads(self.read("stats.json"))["instructions"] / threads
+
+    def test_small_blocks_get_a_variant_that_does_not_spill(self):
+        spills = self.compile(holding(200), "gfx942")
+        self.assertEqual(spills["test.small"], "0")
+        self.assertNotIn("small", self.tool("info", "k.hsaco").stdout)
+        costs = {}
+        for threads in (512, 576, 1024):
+            words, costs[threads] = self.launch(threads)
+            sums = list(range(threads))
+            for i in reversed(range(200)):
+                sums = [t + i - total ^ 5 for t, total in enumerate(sums)]
+            self.assertEqual(words, [total % 2**32 for total in sums])
+        self.assertLess(costs[512], costs[576] * 0.9)
+
+    def test_only_a_kernel_that_spills_for_lack_of_a_bound_has_one(self):
+        self.assertEqual(self.compile(holding(60), "gfx942"), {"test": "0"})
+        self.assertEqual(list(self.compile(holding(200, ".maxntid 1024"), "gfx942")), ["test"])
+
+    def test_wishes_for_occupancy_cause_no_spills(self):
+        for wish in (".maxnreg 32", ".minnctapersm 16"):
+            for arch in ("gfx1100", "gfx942"):
+                self.assertEqual(self.compile(holding(150, f".maxntid 128 {wish}"), arch), {"test": "0"})
+
+    def test_many_early_exits_need_few_lane_masks(self):
+        step = "@%p bra END; st.volatile.global.u32 [%at], 0; mad.lo.u32 %sum, %sum, 3, 1;\n"
+        exits = "".join(f"setp.eq.u32 %p, %t, {i}; {step}" for i in range(200))
+        ptx = module(exits + "END: st.global.u32 [%at], %sum;")
+        for arch in ("gfx1100", "gfx942"):
+            self.compile(ptx, arch)
+            self.assertNotIn("v_writelane", self.assembly(ptx, arch))
+            sums = [t * 3 ** min(t, 200) + 3 ** min(t, 200) // 2 for t in range(256)]
+            self.assertEqual(self.launch(256)[0], [total % 2**32 for total in sums])
