@@ -42,8 +42,11 @@ LLVMValueRef emit_wave_lane(struct emitter *e, const struct ir_value *inst)
     LLVMTypeRef type = emit_type(e, inst->type);
     LLVMValueRef lane =
         emit_intrinsic(e, "llvm.amdgcn.mbcnt.lo", type, ARGS(emit_i32(e, ~0u), emit_i32(e, 0)));
+    /* No lane is above the last. With that bit set too, LLVM would put the thread's index in its
+     * place, which a lane that IR_WAVE_FILL added does not have. */
+    uint32_t upper = e->module->fills_waves ? INT32_MAX : UINT32_MAX;
     if (e->target->wave_size == 64)
-        lane = emit_intrinsic(e, "llvm.amdgcn.mbcnt.hi", type, ARGS(emit_i32(e, ~0u), lane));
+        lane = emit_intrinsic(e, "llvm.amdgcn.mbcnt.hi", type, ARGS(emit_i32(e, upper), lane));
     emit_range(e, lane, 0, e->target->wave_size);
     return lane;
 }

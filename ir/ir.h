@@ -230,6 +230,7 @@ struct ir_module {
     uint32_t wanted_blocks;     /* .minnctapersm, or 0 */
 
     /* Set by passes. */
+    bool fills_waves;              /* the kernel has IR_WAVE_FILL */
     source_loc scheduled_for;      /* what made it need independent thread scheduling, or NO_LOC */
     const char *scheduling_reason; /* the same, as a phrase */
     bool flushes_f32;              /* it runs in the mode that flushes f32 subnormals */

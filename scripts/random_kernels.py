@@ -12,7 +12,15 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from lib import cases, launch, nvidia
+from lib.convergence import Convergence
 from lib.generator import Generator, Node
+from lib.products import Products
+
+FAMILIES: dict[str, Callable[[int], Generator | Convergence | Products]] = {
+    "mixed": Generator,
+    "convergence": Convergence,
+    "products": Products,
+}
 
 
 def run(options: argparse.Namespace, kernel: launch.Launch, way: str) -> launch.Outcome:
@@ -42,7 +50,7 @@ def shrink(node: Node, still_fails: Callable[[], bool]) -> None:
 
 
 def try_seed(options: argparse.Namespace, seed: int) -> str:
-    generator = Generator(seed)
+    generator = FAMILIES[options.family](seed)
     reference, *others = options.ways.split(",")
     whole = generator.launch()
     expected = run(options, whole, reference)
@@ -56,7 +64,7 @@ def try_seed(options: argparse.Namespace, seed: int) -> str:
             return bool(disagrees(options, generator.launch(), way, run(options, generator.launch(), reference)))
 
         if options.keep:
-            for root in (generator.body, generator.function, generator.body):
+            for root in generator.roots:
                 shrink(root, still_fails)
             cases.write(
                 options.keep / f"random-{seed}.case", generator.launch(), run(options, generator.launch(), reference)
@@ -68,6 +76,7 @@ def try_seed(options: argparse.Namespace, seed: int) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", default="build/ptx2gfx")
+    parser.add_argument("--family", choices=FAMILIES, default="mixed")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seconds", type=float, default=30, help="for one run")

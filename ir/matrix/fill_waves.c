@@ -15,7 +15,7 @@ static bool is_filled(const struct ir_function *fn, const struct ir_target *targ
 {
     const uint32_t *block = fn->module->required_block;
     return target->wave_size == 32 || (block[0] && block[0] * block[1] * block[2] % 64 == 0) ||
-           fn->entry->first->op == IR_WAVE_FILL;
+           fn->module->fills_waves;
 }
 
 /* A function could write to its caller's local memory, which each half has for itself. */
@@ -33,6 +33,7 @@ bool presence_can_fill(const struct ir_function *fn, const struct ir_target *tar
 static struct ir_builder begin_with_fill(struct ir_function *fn, struct ir_block **rest)
 {
     struct ir_builder b = {fn, fn->entry, NULL, fn->loc};
+    fn->module->fills_waves = true;
     *rest = ir_split_block(fn->entry->first);
     ir_emit(&b, IR_WAVE_FILL, IR_I1, 0, NULL);
     return b;

@@ -18,7 +18,7 @@ struct exchange {
     struct source sources[MOST_TILE_REGISTERS / 2];
     struct ir_block *block;
     struct tile_kind kind;
-    uint32_t source_kind, reg, half;
+    uint32_t source_kind, reg;
 };
 
 static enum source_kind kind_of(struct ir_value *value)
@@ -131,7 +131,8 @@ static struct ir_builder place_to_exchange(const struct tiles *tiles, const stru
 }
 
 /* For ldmatrix, lane 8n + r has the address of row r of matrix n. The lane that PTX gives the
- * element to is 4g + t: it reads word t of row g, or transposed, column g of rows 2t and 2t + 1. */
+ * element to is 4g + t: it reads word t of row g, or transposed, column g of rows 2t and 2t + 1.
+ * Two lanes with neighbouring columns then read one of those rows each: see transpose_halves. */
 static struct ir_value *exchange(const struct tiles *tiles, struct ir_builder *b,
                                  const struct exchange *x)
 {
@@ -142,14 +143,14 @@ static struct ir_value *exchange(const struct tiles *tiles, struct ir_builder *b
         [PLAIN] = {{ptx[0], ptx[1], ptx[2], ptx[3], ptx[4], ptx[5]}},
         [MATRIX] = {{ptx[2], ptx[3], ptx[4], NO_BIT, NO_BIT, ptx[5]},
                     {NO_BIT, NO_BIT, ptx[0], ptx[1]}},
-        [TRANSPOSED] = {{NO_BIT, ptx[0], ptx[1], NO_BIT, NO_BIT, ptx[5]},
-                        {NO_BIT, ptx[2], ptx[3], ptx[4]}},
+        [TRANSPOSED] = {{ptx[2], ptx[0], ptx[1], NO_BIT, NO_BIT, ptx[5]},
+                        {NO_BIT, NO_BIT, ptx[3], ptx[4]}},
     };
     const struct layout *unit = &x->kind.unit;
     struct tile first_lanes = {0}, rows = {0}, constants = {0};
     for (unsigned i = 0; i < COUNT_OF(x->sources); i++) {
         if (x->sources[i].varying) {
-            first_lanes.registers[i] = ir_i32(b, x->sources[i].first_lane + x->half);
+            first_lanes.registers[i] = ir_i32(b, x->sources[i].first_lane);
             constants.registers[i] = ir_i32(b, x->sources[i].constant);
         }
     }
@@ -177,14 +178,14 @@ static unsigned without_source_bits(const struct tile_kind *kind, unsigned reg)
     return reg;
 }
 
-/* Where register `reg`, or one half of it, lies. */
+/* Where register `reg` lies. */
 static struct ir_place find_place(struct tiles *tiles, struct ir_builder *b,
                                   const struct tile_kind *kind, const struct tile *ptx,
-                                  unsigned reg, unsigned half)
+                                  unsigned reg)
 {
     struct exchange x;
     memset(&x, 0, sizeof x);
-    x.kind = *kind, x.source_kind = kind_of(ptx->registers[0]), x.half = half;
+    x.kind = *kind, x.source_kind = kind_of(ptx->registers[0]);
     x.reg = without_source_bits(kind, reg);
     struct tile uniform = {0};
     uint32_t offset = 0;
@@ -220,6 +221,19 @@ static uint32_t alignment_of(const struct tile *ptx)
     return bits & -bits;
 }
 
+/* Each of two lanes has both their columns of one row, and gets its own column of both rows. */
+static struct ir_value *transpose_halves(struct ir_builder *b, const struct tile_kind *kind,
+                                         struct ir_value *word)
+{
+    enum { SWAP_NEIGHBOURS = 0xb1, SWAP_PAIRS = 0x4e }; /* as DPP's quad_perm */
+    uint8_t odd = kind->ptx.lane[2];
+    struct ir_value *other = ir_binary(b, IR_WAVE_DPP, word, ir_undefined(b->function, IR_I32));
+    other->attr.imm = kind->unit.lane[0] == odd ? SWAP_NEIGHBOURS : SWAP_PAIRS;
+    struct ir_value *bytes = ir_select(b, layout_has_bit(b, &kind->unit, odd),
+                                       ir_i32(b, 0x03020706), ir_i32(b, 0x05040100));
+    return ir_ternary(b, IR_PERMUTE, other, word, bytes);
+}
+
 struct tile tiles_load(struct tiles *tiles, const struct tile_kind *kind, const struct tile *ptx)
 {
     struct ir_builder builder = ir_builder_before(last_load(tiles, ptx)), *b = &builder;
@@ -229,19 +243,14 @@ struct tile tiles_load(struct tiles *tiles, const struct tile_kind *kind, const 
         together = kind->unit.reg[1] == kind->ptx.lane[1] ? 4 : 2;
     struct tile unit = {0};
     for (unsigned reg = 0; reg < layout_register_count(&kind->unit); reg += together) {
-        if (source == TRANSPOSED) {
-            struct ir_value *halves[2];
-            for (unsigned i = 0; i < 2; i++)
-                halves[i] = ir_load_one(b, find_place(tiles, b, kind, ptx, reg, i), IR_I16);
-            unit.registers[reg] = ir_pack(b, halves, 2);
-            continue;
-        }
         struct ir_value *load =
-            ir_load(b, find_place(tiles, b, kind, ptx, reg, 0), ptx->registers[0]->type, together);
+            ir_load(b, find_place(tiles, b, kind, ptx, reg), ptx->registers[0]->type, together);
         if (source == PLAIN)
             load->attr.align = alignment_of(ptx);
         for (unsigned i = 0; i < together; i++)
             unit.registers[reg + i] = &load->parts[i];
+        if (source == TRANSPOSED)
+            unit.registers[reg] = transpose_halves(b, kind, load->parts);
     }
     return unit;
 }

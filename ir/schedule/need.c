@@ -83,6 +83,8 @@ static uint64_t events_before(struct search *s, struct ir_value *inst, uint64_t 
     after |= may_wait(inst) ? IR_EVENT_WAIT : 0;
     if (inst->op == IR_BARRIER)
         return IR_EVENT_BARRIER | IR_EVENT_WAIT;
+    if (ir_is_warp_meeting(inst) || ir_is_matrix_operation(inst))
+        after |= IR_EVENT_WARP;
     if (ir_is_matrix_operation(inst))
         return after & ~IR_EVENT_MEETINGS;
     if (is_loose_meeting(inst))
@@ -189,6 +191,10 @@ static void search_inst(struct search *s, const struct side *side, const struct 
         if (s->has_two_warps || !(inst->attr.flags & IR_ALIGNED))
             note(s, side, inst, IR_EVENT_BARRIER,
                  "threads of a wave may reach a barrier from different places");
+        /* Beyond two different barriers, the parts of a warp are still apart. */
+        if (side->splits_warps && !(inst->attr.flags & IR_ALIGNED) &&
+            side->others & IR_EVENT_BARRIER)
+            s->need.awaited[side->branch->id] |= IR_EVENT_MEETINGS;
         note(s, side, inst, IR_EVENT_LAST_WORD,
              "a barrier may wait for threads that work and then exit");
     }
@@ -196,8 +202,10 @@ static void search_inst(struct search *s, const struct side *side, const struct 
         is_own_mask(s, side, ir_operand(inst, 0), SEARCH_DEPTH))
         return;
     note(s, side, inst, partners_of(s, inst), "lanes of a warp may meet from different places");
-    if (inst->op == IR_WARP_SYNC && others_signal_first && side->others & IR_EVENT_LAST_WORD)
+    if (inst->op == IR_WARP_SYNC && others_signal_first) {
         note(s, side, inst, IR_EVENT_SIGNAL, "a warp may wait for lanes that work and then exit");
+        bitset_add(s->need.scatters, side->branch->id);
+    }
 }
 
 static void search_back_edges(struct search *s, const struct side *side,
@@ -206,7 +214,11 @@ static void search_back_edges(struct search *s, const struct side *side,
     for (unsigned i = first; i < end; i++) {
         const struct ir_block *next = block->successors[i];
         const struct ir_value *poll = s->need.polls[next->id];
-        if (!poll || !ir_dominates(&s->need.dom, next, block) || !(side->others & IR_EVENT_SIGNAL))
+        if (!poll || !ir_dominates(&s->need.dom, next, block))
+            continue;
+        if (side->splits_warps && side->others & IR_EVENT_WARP)
+            bitset_add(s->need.scatters, side->branch->id);
+        if (!(side->others & IR_EVENT_SIGNAL))
             continue;
         note(s, side, poll, IR_EVENT_SIGNAL, "a loop may wait for another thread");
         s->need.poll = s->need.poll ? s->need.poll : poll;
@@ -269,6 +281,7 @@ struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigne
         .shape = shape,
         .marks = ARENA_ARRAY(arena, uint32_t, fn->block_count),
     };
+    s.need.scatters = bitset_new(arena, fn->block_count);
     s.need.loops = ir_find_loops(arena, fn, &s.need.dom);
     s.need.polls = ir_find_polling(arena, fn, &s.need.loops);
     look_ahead(&s);

@@ -17,6 +17,7 @@ static inline bool ir_is_warp_meeting(const struct ir_value *inst)
 #define IR_EVENT_BARRIER (UINT64_C(1) << 59)
 #define IR_EVENT_END (UINT64_C(1) << 60)
 #define IR_EVENT_LAST_WORD (UINT64_C(1) << 61) /* a signal, and then the end */
+#define IR_EVENT_WARP (UINT64_C(1) << 63)      /* any operation of a warp */
 #define IR_EVENT_WAIT (UINT64_C(1) << 62)      /* any waiting; this one shows through barriers */
 
 /* Tables are indexed by block id. */
@@ -28,6 +29,7 @@ struct ir_need {
     uint64_t *ahead;               /* what a thread may do from here, up to its next barrier */
     uint64_t *partners;            /* what the block's warp operations pair with */
     uint64_t *awaited;             /* what one side of the branch may wait for the other to do */
+    struct bitset scatters; /* its branch may part lanes of a warp, which then need each other */
 
     const struct ir_value *cause; /* the first such wait, or NULL */
     const char *reason;

@@ -69,6 +69,7 @@ static void take(struct growth *g, struct ir_block *first)
         bool has_barrier = ir_after_phis(blocks[i])->op == IR_BARRIER;
         g->taken[blocks[i]->id] = g->stamp;
         g->partners |= g->need->partners[blocks[i]->id];
+        g->region.awaited |= g->need->polls[blocks[i]->id] ? IR_EVENT_SIGNAL : 0;
         g->is_unbalanced |= has_barrier && loop;
         barriers += has_barrier;
     }

@@ -146,25 +146,26 @@ static void cut_run(struct scheduler *s, struct run run)
     b = ir_builder_before(common->last);
     if (has_result)
         ir_set(&b, s->requests.words[1], run.last);
-    bool is_last = true;
-    IR_EACH_INST_REVERSE (inst, rare) {
-        if (waits(inst)) {
-            turn_into_request(s, inst, is_last);
-            is_last = false;
-        }
+    ir_value_list requests = {0};
+    IR_EACH_INST (inst, rare) {
+        if (waits(inst))
+            VEC_PUSH(s->arena, &requests, inst);
     }
+    VEC_EACH (inst, &requests)
+        turn_into_request(s, *inst, inst == &VEC_LAST(&requests));
 }
 
 static void cut_region(struct scheduler *s, const struct ir_need *need, struct ir_region *region,
                        run_list *runs, struct diagnostics *diags)
 {
-    bool scatters_warps = region->awaited & (IR_EVENT_MEETINGS | IR_EVENT_SIGNAL);
+    bool scatters_warps =
+        region->awaited & IR_EVENT_MEETINGS || bitset_has(need->scatters, region->head->id);
     ir_block_list blocks = ir_region_blocks(s->arena, region);
     VEC_EACH (block, &blocks) {
         if (need->polls[(*block)->id])
             VEC_PUSH(s->arena, &s->plan.stops,
                      (struct ir_stop){*block, IR_STOP_RESUME, .polls = true});
-        scatters_warps |= need->polls[(*block)->id] != NULL;
+        scatters_warps |= bitset_has(need->scatters, (*block)->id);
     }
     VEC_EACH (block, &blocks) {
         ir_refuse_waiting_calls(*block, diags);

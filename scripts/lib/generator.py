@@ -79,6 +79,7 @@ class Generator:
         self.recurses = self.chance.random() < 0.3
         self.function = Node("{}", [self.statements(Place(1, None, False, False), 5)])
         self.body = Node("{}", [self.statements(Place(3, "-1", True), self.chance.randint(4, 14))])
+        self.roots = [self.body, self.function, self.body]  # in the order of shrinking
         self.data = b"".join(self.word().to_bytes(4, "little") for _ in range(2 * self.threads * OWN_BYTES // 4))
 
     def word(self) -> int:

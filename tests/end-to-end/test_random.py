@@ -7,8 +7,17 @@ from lib import ROOT
 
 
 class RandomKernels(harness.TestCase):
-    def test_all_ways_agree(self):
+    def expect_agreement(self, family, count):
         ways = ",".join(["interpreter -O0", *harness.DEVICES])
         script = ROOT / "scripts/random_kernels.py"
-        outcome = self.command(sys.executable, script, "--tool", harness.TOOL, "--count", 50, "--ways", ways)
-        self.assertEqual(outcome.stdout, "0 of 50 kernels failed\n")
+        options = ["--tool", harness.TOOL, "--family", family, "--count", count, "--ways", ways]
+        self.assertEqual(self.command(sys.executable, script, *options).stdout, f"0 of {count} kernels failed\n")
+
+    def test_all_ways_agree(self):
+        self.expect_agreement("mixed", 50)
+
+    def test_threads_that_meet_from_different_places(self):
+        self.expect_agreement("convergence", 20)
+
+    def test_work_around_matrix_products(self):
+        self.expect_agreement("products", 20)
