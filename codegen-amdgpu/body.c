@@ -43,11 +43,10 @@ static bool is_short_detour(const struct ir_block *block)
     return length <= LONGEST;
 }
 
-/* Then LLVM leaves out the branch that skips an arm which no lane takes. */
-static void weigh_as_always_taken(struct emitter *e, LLVMValueRef branch)
+static void weigh(struct emitter *e, LLVMValueRef branch, uint32_t if_true, uint32_t if_false)
 {
     LLVMValueRef weights[] = {LLVMMDStringInContext(e->context, "branch_weights", 14),
-                              emit_i32(e, 1000), emit_i32(e, 1)};
+                              emit_i32(e, if_true), emit_i32(e, if_false)};
     LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(e->context, "prof", 4),
                     LLVMMDNodeInContext(e->context, weights, COUNT_OF(weights)));
 }
@@ -56,8 +55,13 @@ LLVMValueRef emit_branch(struct emitter *e, const struct ir_value *inst)
 {
     LLVMValueRef branch = LLVMBuildCondBr(e->builder, emit_operand(e, inst, 0),
                                           successor(e, inst, 0), successor(e, inst, 1));
-    if (is_short_detour(inst->block))
-        weigh_as_always_taken(e, branch);
+    if (inst->attr.flags & IR_RARE) {
+        weigh(e, branch, 1, 1000);
+        map_put_pointer(e->arena, &e->function.rare_blocks, successor(e, inst, 0), branch);
+    } else if (is_short_detour(inst->block)) {
+        /* Then LLVM does not test whether any lane takes the arm. */
+        weigh(e, branch, 1000, 1);
+    }
     return branch;
 }
 

@@ -152,12 +152,19 @@ struct attempt {
     struct text output;
 };
 
+static bool is_float_atomic(const struct ir_value *inst)
+{
+    return inst->op == IR_ATOMIC && inst->attr.kind == IR_ATOMIC_FADD;
+}
+
 static void write_code(struct emitter *e, LLVMTargetMachineRef machine, struct attempt *attempt)
 {
     bool is_assembly = e->options->output == CODEGEN_ASSEMBLY;
+    unsigned omissions = attempt->omissions |
+                         (ir_module_has(e->module, is_float_atomic) ? ADDS_FLOATS_ATOMICALLY : 0);
     LLVMMemoryBufferRef buffer =
         run_chosen_passes(machine, e->llvm_module, is_assembly ? LLVMAssemblyFile : LLVMObjectFile,
-                          attempt->omissions, &attempt->spills);
+                          omissions, &attempt->spills);
     if (!buffer) {
         diag_error(e->diags, NO_LOC, "internal error: LLVM cannot write this kind of file");
         return;

@@ -82,22 +82,23 @@ static const char *padding(const struct emitter *e)
 /* What an operation changes in the MODE register. */
 struct mode {
     enum ir_rounding rounding;
-    bool keeps_subnormals; /* in a kernel that flushes */
+    bool turns_flushing; /* on, or off in a kernel that flushes */
 };
 
 static const char *set_mode(struct emitter *e, struct mode mode, bool restores)
 {
     /* The same direction in the fields for f32 and for f64, which always keeps subnormals. */
     static const unsigned directions[] = {[IR_UP] = 5, [IR_DOWN] = 10, [IR_TOWARD_ZERO] = 15};
-    unsigned direction = restores ? 0 : directions[mode.rounding], denormals = restores ? 12 : 15;
+    unsigned direction = restores ? 0 : directions[mode.rounding],
+             denormals = restores == e->module->flushes_f32 ? 12 : 15;
     if (e->target->generation < 10)
         return arena_printf(e->arena, "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, %u), %u\n\t",
-                            mode.keeps_subnormals ? 8 : 4,
-                            direction | (mode.keeps_subnormals ? denormals << 4 : 0));
+                            mode.turns_flushing ? 8 : 4,
+                            direction | (mode.turns_flushing ? denormals << 4 : 0));
     struct text text = {e->arena};
     if (mode.rounding != IR_NEAREST)
         text_printf(&text, "s_round_mode %u\n\t", direction);
-    if (mode.keeps_subnormals)
+    if (mode.turns_flushing)
         text_printf(&text, "s_denorm_mode %u\n\t", denormals);
     return text_string(&text);
 }
@@ -191,8 +192,8 @@ static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVM
 
 static LLVMValueRef resize(struct emitter *e, LLVMValueRef x, enum ir_type type, struct mode mode)
 {
-    return mode.keeps_subnormals ? in_mode(e, mode, conversion_to(type), type, ARGS(x))
-                                 : LLVMBuildFPCast(e->builder, x, emit_type(e, type), "");
+    return mode.turns_flushing ? in_mode(e, mode, conversion_to(type), type, ARGS(x))
+                               : LLVMBuildFPCast(e->builder, x, emit_type(e, type), "");
 }
 
 /* An f64 has over twice the digits, so a quotient or a root may be rounded twice. */
@@ -231,14 +232,12 @@ static LLVMValueRef as_multiply_add(struct emitter *e, enum ir_op op, LLVMValueR
 }
 
 static LLVMValueRef operate_in_its_mode(struct emitter *e, const struct ir_value *inst,
-                                        LLVMValueRef *x)
+                                        LLVMValueRef *x, struct mode mode)
 {
-    struct mode mode = {is_directed(inst) ? inst->attr.rounding : IR_NEAREST,
-                        e->module->flushes_f32 && keeps_subnormals(inst)};
     /* LLVM's f32 division switches the mode too, and our assembly could be scheduled into it. */
     if (inst->op == IR_FDIV && inst->type == IR_F32 && e->module->flushes_f32 && e->switches_mode)
         return operate_in_f64(e, inst, x, mode);
-    if (mode.rounding == IR_NEAREST && !mode.keeps_subnormals)
+    if (mode.rounding == IR_NEAREST && !mode.turns_flushing)
         return gains_as_multiply_add(inst) ? as_multiply_add(e, inst->op, x) : operate(e, inst, x);
     if (!ir_switches_by_itself(inst))
         return operate_in_f64(e, inst, x, mode);
@@ -273,13 +272,25 @@ static bool must_flush_result(const struct emitter *e, const struct ir_value *in
     return !mode_flushes(e, inst) && ir_may_underflow(inst);
 }
 
+/* Switching is shorter than two flushes, but waits long where CDNA has matrix products. */
+static bool turns_flushing(struct emitter *e, const struct ir_value *inst)
+{
+    if (e->module->flushes_f32)
+        return keeps_subnormals(inst);
+    return inst->attr.flags & IR_FTZ && ir_obeys_denormal_mode(inst) &&
+           ir_switches_by_itself(inst) && ir_count_flushes(subnormals(e), inst) > 1 &&
+           !(e->target->generation < 10 && e->has_matrix_products);
+}
+
 LLVMValueRef emit_float_arithmetic(struct emitter *e, const struct ir_value *inst)
 {
-    bool flushes = inst->attr.flags & IR_FTZ;
+    struct mode mode = {is_directed(inst) ? inst->attr.rounding : IR_NEAREST,
+                        turns_flushing(e, inst)};
+    bool flushes = inst->attr.flags & IR_FTZ && !mode.turns_flushing;
     LLVMValueRef x[3] = {0};
     for (uint32_t i = 0; i < inst->operand_count; i++)
         x[i] = flushes ? flushed_operand(e, inst, i) : emit_operand(e, inst, i);
-    LLVMValueRef result = operate_in_its_mode(e, inst, x);
+    LLVMValueRef result = operate_in_its_mode(e, inst, x, mode);
     return flushes && must_flush_result(e, inst) ? flush(e, result) : result;
 }
 

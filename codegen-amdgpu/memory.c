@@ -21,18 +21,29 @@ LLVMValueRef emit_address(struct emitter *e, const struct ir_value *inst)
                              emit_type(e, inst->type), "");
 }
 
-/* LLVM would turn a power of two into a shift and lose the multiply-add, so the factor is hidden.
- */
+/* LLVM would lose the multiply-add if it saw a power of two, or one product with several uses. So
+ * the factor is the low half of a hidden number that is this instruction's own. */
+static LLVMValueRef hidden_factor(struct emitter *e, const struct ir_value *inst)
+{
+    uint64_t number = (uint64_t)inst->id << 32 | (uint32_t)inst->attr.imm;
+    return LLVMBuildTrunc(e->builder, emit_opaque(e, emit_constant(e, IR_I64, number)),
+                          emit_type(e, IR_I32), "");
+}
+
 LLVMValueRef emit_add_scaled(struct emitter *e, const struct ir_value *inst)
 {
     bool is_signed = inst->attr.flags & IR_SIGNED_INDEX;
     LLVMTypeRef wide = emit_type(e, IR_I64);
     LLVMValueRef index =
         LLVMBuildIntCast2(e->builder, emit_operand(e, inst, 1), wide, is_signed, "");
-    LLVMValueRef factor = LLVMBuildIntCast2(
-        e->builder, emit_opaque(e, emit_i32(e, (uint32_t)inst->attr.imm)), wide, is_signed, "");
-    return LLVMBuildAdd(e->builder, LLVMBuildMul(e->builder, index, factor, ""),
-                        emit_operand(e, inst, 0), "");
+    LLVMValueRef factor =
+        LLVMBuildIntCast2(e->builder, hidden_factor(e, inst), wide, is_signed, "");
+    /* Before RDNA the factor first takes the one place for a scalar operand. The base gets that
+     * back only if LLVM cannot see its halves. */
+    LLVMValueRef base = emit_operand(e, inst, 0);
+    if (e->target->generation < 10)
+        base = emit_opaque(e, base);
+    return LLVMBuildAdd(e->builder, LLVMBuildMul(e->builder, index, factor, ""), base, "");
 }
 
 LLVMValueRef emit_window(struct emitter *e, const struct ir_value *inst)

@@ -12,9 +12,14 @@ enum {
 /* The steady counter runs at 100 MHz. The cycle counter is too narrow on some targets. */
 enum { NANOSECONDS_PER_TICK = 10 };
 
+/* LLVM joins neighbouring loads only if they start from the very same pointer. */
 static LLVMValueRef offset_from(struct emitter *e, const char *intrinsic, int64_t offset)
 {
-    LLVMValueRef base = emit_intrinsic(e, intrinsic, emit_pointer_type(e, SPACE_CONSTANT), NO_ARGS);
+    LLVMValueRef base = map_get_string(&e->pointers, intrinsic);
+    if (!base || LLVMGetInstructionParent(base) != LLVMGetInsertBlock(e->builder)) {
+        base = emit_intrinsic(e, intrinsic, emit_pointer_type(e, SPACE_CONSTANT), NO_ARGS);
+        map_put_string(e->arena, &e->pointers, intrinsic, base);
+    }
     LLVMValueRef index = emit_constant(e, IR_I64, (uint64_t)offset);
     return LLVMBuildGEP2(e->builder, emit_type(e, IR_I8), base, &index, 1, "");
 }

@@ -27,6 +27,7 @@ enum omission_reason {
     ORDERED = 1 << 0, /* ir_order_for_latency has run */
     CROWDED = 1 << 1, /* the kernel may spill */
     FULL = 1 << 2,    /* it is likely to */
+    ADDS_FLOATS_ATOMICALLY = 1 << 3,
 };
 
 /* Generates code. `reasons` has those of enum omission_reason that hold. `spills` gets how many

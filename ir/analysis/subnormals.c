@@ -76,6 +76,14 @@ bool ir_may_underflow(const struct ir_value *inst)
     }
 }
 
+unsigned ir_count_flushes(struct bitset subnormals, const struct ir_value *inst)
+{
+    unsigned count = ir_may_underflow(inst);
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        count += ir_sees_subnormal(subnormals, inst, i);
+    return count;
+}
+
 bool ir_switches_by_itself(const struct ir_value *inst)
 {
     return !ir_is(inst, OP_COSTLY) && inst->op != IR_FMIN && inst->op != IR_FMAX &&

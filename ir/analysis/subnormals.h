@@ -16,6 +16,9 @@ bool ir_sees_subnormal(struct bitset subnormals, const struct ir_value *inst, un
 /* And whether it may make a subnormal of operands that are none. */
 bool ir_may_underflow(const struct ir_value *inst);
 
+/* And how many of its operands and its result need a flush, by those two. */
+unsigned ir_count_flushes(struct bitset subnormals, const struct ir_value *inst);
+
 /* And whether it is one machine instruction, around which the mode can be switched. The others
  * escape the mode that flushes by working in f64. */
 bool ir_switches_by_itself(const struct ir_value *inst);

@@ -1,7 +1,7 @@
 /* Chooses the mode for f32 subnormals in which a kernel runs, by what its operations would cost in
- * each. In the mode that keeps them, an operation with IR_FTZ flushes its operands and its result.
- * In the mode that flushes, one without IR_FTZ switches the mode for itself, so each that cannot
- * tell the difference gets the flag. */
+ * each. In the mode that keeps them, an operation with IR_FTZ flushes its operands and its result,
+ * or switches the mode. In the mode that flushes, one without IR_FTZ switches the mode for itself,
+ * so each that cannot tell the difference gets the flag. */
 #include "ir/analysis/subnormals.h"
 #include "ir/pass.h"
 
@@ -14,14 +14,6 @@ struct tally {
     ir_value_list indifferent;
 };
 
-static unsigned count_flushes(struct bitset subnormals, const struct ir_value *inst)
-{
-    unsigned count = ir_may_underflow(inst);
-    for (uint32_t i = 0; i < inst->operand_count; i++)
-        count += ir_sees_subnormal(subnormals, inst, i);
-    return count;
-}
-
 static bool takes_ftz(const struct ir_value *inst)
 {
     return inst->op != IR_FSCALE && inst->op != IR_FEXPONENT;
@@ -30,9 +22,9 @@ static bool takes_ftz(const struct ir_value *inst)
 static void weigh_arithmetic(struct arena *arena, struct tally *tally, struct bitset subnormals,
                              struct ir_value *inst)
 {
-    unsigned flushes = count_flushes(subnormals, inst);
+    unsigned flushes = ir_count_flushes(subnormals, inst);
     if (inst->attr.flags & IR_FTZ)
-        tally->keeping += FLUSH_COST * flushes;
+        tally->keeping += FLUSH_COST * (ir_switches_by_itself(inst) ? flushes > 0 : flushes);
     else if (!flushes && takes_ftz(inst))
         VEC_PUSH(arena, &tally->indifferent, inst);
     else

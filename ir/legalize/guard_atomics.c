@@ -111,12 +111,14 @@ static void guard_together(struct ir_value *const *run, uint32_t count, unsigned
             ir_or(b, lanes,
                   ir_convert(b, IR_WAVE_BALLOT, is_tiny(b, ir_operand(run[i], 1)), lanes->type));
     uint32_t old = ir_add_mutable(b->function, IR_F32, NULL);
-    struct ir_if choice = ir_begin_if(b, ir_icmp_imm(b, IR_EQ, lanes, 0));
-    for (uint32_t i = 0; i < count; i++)
-        add_natively(b, run[i], old);
-    ir_begin_else(b, &choice);
+    struct ir_value *any = ir_icmp_imm(b, IR_NE, lanes, 0);
+    struct ir_if choice = ir_begin_if(b, any);
+    any->block->last->attr.flags = IR_RARE;
     for (uint32_t i = 0; i < count; i++)
         add_by_routine(b, run[i], old);
+    ir_begin_else(b, &choice);
+    for (uint32_t i = 0; i < count; i++)
+        add_natively(b, run[i], old);
     ir_end_if(b, &choice);
     for (uint32_t i = 0; i < count; i++)
         ir_replace(run[i], ir_get(b, old));

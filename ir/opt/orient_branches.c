@@ -44,7 +44,8 @@ bool ir_orient_branches(struct ir_function *fn, struct ir_pass_context *context)
             continue;
         struct ir_block *first = block->successors[0], *second = block->successors[1];
         bool goes_back = first->id <= block->id, other_goes_back = second->id <= block->id;
-        if (other_goes_back || (!goes_back && first->id < second->id))
+        if (other_goes_back || block->last->attr.flags & IR_RARE ||
+            (!goes_back && first->id < second->id))
             continue;
         ir_set_operand(block->last, 0, negated(ir_left(block->last)));
         block->successors[0] = second;

@@ -4,6 +4,8 @@
  * turns out true in any lane, the wave runs the stretch again, as it was written. */
 #include "ir/opt/rules.h"
 
+#include <math.h>
+
 /* A stretch's inputs stay live to its end, which costs registers. */
 enum { MOST_CONDITIONS = 8, MOST_INSTRUCTIONS = 160 };
 
@@ -16,7 +18,7 @@ struct stretch {
 
 static bool is_rare(const struct ir_value *inst)
 {
-    return inst->attr.flags & IR_RARE;
+    return inst->op == IR_FCMP && inst->attr.flags & IR_RARE;
 }
 
 static bool depends_on(const struct map *values, const struct ir_value *inst)
@@ -28,15 +30,22 @@ static bool depends_on(const struct map *values, const struct ir_value *inst)
     return false;
 }
 
-/* Whether it applies a correction that a rare condition chose. */
-static bool is_correction(const struct ir_value *inst)
+/* The rare condition that chose the correction which it applies, or NULL. */
+static const struct ir_value *reason_for(const struct ir_value *inst)
 {
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         const struct ir_value *operand = ir_operand(inst, i);
         if (operand->op == IR_SELECT && is_rare(ir_left(operand)))
-            return true;
+            return ir_left(operand);
     }
-    return false;
+    return NULL;
+}
+
+/* Uncorrected, an approximation of a tiny operand is zero or infinite. */
+static const struct ir_value *condition_shown_by(const struct ir_value *inst)
+{
+    const struct ir_value *reason = inst->op == IR_APPROXIMATE ? reason_for(ir_left(inst)) : NULL;
+    return reason && reason->attr.kind == IR_FOLT ? reason : NULL;
 }
 
 /* It ends before anything with an effect would see a value that may be wrong. */
@@ -57,32 +66,56 @@ static struct stretch find_stretch(struct arena *arena, struct ir_value *first)
         VEC_PUSH(arena, &stretch.slice, inst);
         if (is_rare(inst))
             VEC_PUSH(arena, &stretch.conditions, inst);
-        if (is_rare(inst) || is_correction(inst))
+        if (is_rare(inst) || reason_for(inst) || condition_shown_by(inst))
             stretch.last = inst, slice_count = stretch.slice.count;
     }
     stretch.slice.count = slice_count;
     return stretch;
 }
 
+struct test {
+    struct ir_value *value, *bound;
+    enum ir_kind kind;
+    uint32_t flags;
+};
+
+/* Results are the cheaper to test: none is a signalling NaN, which a minimum must first quieten. */
+static struct test test_for(struct ir_builder *b, const struct stretch *stretch,
+                            const struct ir_value *condition)
+{
+    VEC_EACH (inst, &stretch->slice) {
+        if (condition_shown_by(*inst) != condition)
+            continue;
+        enum ir_kind function = (*inst)->attr.kind;
+        struct ir_value *value =
+            function == IR_EXP2 || function == IR_LOG2 ? *inst : ir_unary(b, IR_FABS, *inst);
+        if (function == IR_EXP2 || function == IR_ROOT)
+            return (struct test){value, ir_float(b, IR_F32, 0), IR_FOLE, IR_FTZ};
+        return (struct test){function == IR_LOG2 ? value : ir_unary(b, IR_FNEG, value),
+                             ir_float(b, IR_F32, -INFINITY), IR_FOLE, IR_FTZ};
+    }
+    return (struct test){ir_left(condition), ir_right(condition), condition->attr.kind,
+                         condition->attr.flags & IR_FTZ};
+}
+
 /* Tests against one bound share a comparison, of their least operand. */
-static struct ir_value *any_holds(struct ir_builder *b, ir_value_list conditions)
+static struct ir_value *any_holds(struct ir_builder *b, const struct test *tests, uint32_t count)
 {
     struct ir_value *any = ir_bool(b, false);
-    for (uint32_t i = 0; i < conditions.count; i++) {
-        const struct ir_value *test = conditions.items[i];
-        if (!test)
+    bool is_shared[MOST_CONDITIONS] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        struct test test = tests[i];
+        if (is_shared[i])
             continue;
-        struct ir_value *least = ir_left(test);
-        for (uint32_t j = i + 1; j < conditions.count && test->attr.kind == IR_FOLT; j++) {
-            const struct ir_value *other = conditions.items[j];
-            if (other && other->attr.kind == IR_FOLT && ir_right(other) == ir_right(test)) {
-                least = ir_binary(b, IR_FMIN, least, ir_left(other));
-                least->attr.flags = test->attr.flags & IR_FTZ;
-                conditions.items[j] = NULL;
+        for (uint32_t j = i + 1; j < count && test.kind != IR_FOGT; j++) {
+            if (tests[j].kind == test.kind && tests[j].bound == test.bound) {
+                test.value = ir_binary(b, IR_FMIN, test.value, tests[j].value);
+                test.value->attr.flags = test.flags;
+                is_shared[j] = true;
             }
         }
-        struct ir_value *holds = ir_fcmp(b, test->attr.kind, least, ir_right(test));
-        holds->attr.flags = test->attr.flags & IR_FTZ;
+        struct ir_value *holds = ir_fcmp(b, test.kind, test.value, test.bound);
+        holds->attr.flags = test.flags;
         any = ir_or(b, any, holds);
     }
     return any;
@@ -114,6 +147,10 @@ static void speculate(const struct stretch *stretch, unsigned wave_size)
     struct map copies = copy_slice(stretch, &b);
     ir_jump(&b, join);
 
+    ir_move_to_end(&b, fast);
+    struct test tests[MOST_CONDITIONS];
+    for (uint32_t i = 0; i < stretch->conditions.count; i++)
+        tests[i] = test_for(&b, stretch, stretch->conditions.items[i]);
     VEC_EACH (inst, &stretch->slice) {
         struct ir_value *phi = ir_phi(join, (*inst)->type);
         IR_EACH_USE (use, *inst) {
@@ -126,10 +163,10 @@ static void speculate(const struct stretch *stretch, unsigned wave_size)
         ir_add_operand(b.function, phi, map_get_pointer(&copies, *inst));
         ir_add_operand(b.function, phi, *inst);
     }
-    ir_move_to_end(&b, fast);
-    struct ir_value *lanes =
-        ir_convert(&b, IR_WAVE_BALLOT, any_holds(&b, stretch->conditions), ir_int_type(wave_size));
+    struct ir_value *any = any_holds(&b, tests, stretch->conditions.count);
+    struct ir_value *lanes = ir_convert(&b, IR_WAVE_BALLOT, any, ir_int_type(wave_size));
     ir_branch(&b, ir_icmp_imm(&b, IR_NE, lanes, 0), slow, join);
+    fast->last->attr.flags = IR_RARE;
 }
 
 bool ir_speculate(struct ir_function *fn, struct ir_pass_context *context)

@@ -22,12 +22,18 @@ def float_of(word):
 
 
 FORMULAS = {
+    "atomic adds of one, each lost in rounding": (
+        f".shared .f32 sum; {formulas.BODY}\nst.shared.f32 [sum], 0f4B800000; bar.sync 0;"
+        "red.shared.add.f32 [sum], 1.0; bar.sync 0; ld.shared.u32 r, [sum];",
+        lambda a: float_bits(2**24),
+    ),
     "choice of what is below zero": (
         "mov.b32 f, a; setp.lt.f32 p, f, 0.0; selp.f32 f, f, 0.0, p; mov.b32 r, f;",
         lambda a: a if float_of(a) < 0 else 0,
     ),
     "negation less a negative zero": (
-        "and.b32 t, a, 0x80800000; mov.b32 f, t; neg.f32 f, f; sub.rn.f32 f, f, 0f80000000; mov.b32 r, f;",
+        "and.b32 t, a, 0x80800000; mov.b32 f, t; neg.f32 f, f; sub.rn.f32 f, f, 0f80000000;"
+        "min.f32 f, f, 1.0; mov.b32 r, f;",
         lambda a: float_bits(-float_of(a & 0x80800000) - -0.0),
     ),
     "or with ones from another block": (
