@@ -1,8 +1,6 @@
 /* Matrix operations without matrix hardware. */
 #include "ir/matrix/product.h"
 
-#define TF32_BITS (~low_mask(13))
-
 struct ir_value *ir_from_lane(struct ir_builder *b, struct ir_value *value, struct ir_value *from)
 {
     unsigned count = ir_type_bits(value->type) / 32;
@@ -26,7 +24,7 @@ struct ir_value *ir_float_element(struct ir_builder *b, struct ir_value *word,
     if (format == FLOAT_F64)
         return word;
     if (format == FLOAT_F32)
-        return ir_bitcast(b, ir_and_imm(b, word, TF32_BITS), IR_F32);
+        return ir_bitcast(b, ir_and_imm(b, word, ~low_mask(13)), IR_F32);
     unsigned bits = element_bits(format), padding = format == FLOAT_E2M1 ? 2 : 0;
     return ir_widen(b, ir_extract(b, word, index * bits + padding, ir_int_type(bits)), format);
 }
@@ -98,13 +96,24 @@ struct ir_value *ir_sparse_selectors(struct ir_builder *b, struct ir_product pro
     return selectors;
 }
 
-/* A tf32 is cut to size before it goes to the many lanes that need it. */
-static struct ir_value *word_from_lane(struct ir_builder *b, const struct ir_value *inst,
-                                       unsigned operand, struct ir_value *from)
+/* Cuts each tf32 to size before it goes to the lanes that need it. A lane starts with the words of
+ * A that it has itself. */
+static void add_tf32_word(struct ir_builder *b, const struct ir_value *inst, unsigned word,
+                          struct ir_value **sums)
 {
-    struct ir_value *word = ir_operand(inst, operand);
-    bool is_tf32 = ir_product_of(inst).a_element == FLOAT_F32;
-    return ir_from_lane(b, is_tf32 ? ir_and_imm(b, word, TF32_BITS) : word, from);
+    struct ir_value *lane = ir_special(b, IR_LANE, 0), *owner = ir_xor_imm(b, lane, word % 4);
+    struct ir_value *column_lanes = ir_shl_imm(b, ir_and_imm(b, lane, 3), 3), *factors[2][2];
+    column_lanes = ir_or(b, column_lanes, ir_and_imm(b, owner, 3));
+    unsigned first_b = ir_product_a_count(ir_product_of(inst));
+    for (unsigned i = 0; i < 2; i++) {
+        struct ir_value *x = ir_float_element(b, ir_operand(inst, word / 4 * 2 + i), FLOAT_F32, 0);
+        struct ir_value *y =
+            ir_float_element(b, ir_operand(inst, first_b + word / 4), FLOAT_F32, 0);
+        factors[0][i] = word % 4 ? ir_from_lane(b, x, owner) : x;
+        factors[1][i] = ir_from_lane(b, y, ir_or_imm(b, column_lanes, 4 * i));
+    }
+    for (unsigned i = 0; i < 4; i++)
+        sums[i] = ir_ternary(b, IR_FMA, factors[0][i / 2], factors[1][i % 2], sums[i]);
 }
 
 static void add_word(struct ir_builder *b, const struct ir_value *inst, unsigned word,
@@ -119,13 +128,13 @@ static void add_word(struct ir_builder *b, const struct ir_value *inst, unsigned
     for (unsigned column = 0; column < 2; column++) {
         for (unsigned i = 0; i <= product.is_sparse; i++) {
             unsigned dense = (word << product.is_sparse) + i;
-            b_words[column][i] = word_from_lane(b, inst, first_b + dense / 4,
-                                                ir_or_imm(b, column_lanes, 4 * column + dense % 4));
+            b_words[column][i] = ir_from_lane(b, ir_operand(inst, first_b + dense / 4),
+                                              ir_or_imm(b, column_lanes, 4 * column + dense % 4));
         }
     }
     for (unsigned half = 0; half < halves; half++) {
-        struct ir_value *a_word =
-            word_from_lane(b, inst, word / 4 * halves + half, ir_or_imm(b, row_lanes, word % 4));
+        struct ir_value *a_word = ir_from_lane(b, ir_operand(inst, word / 4 * halves + half),
+                                               ir_or_imm(b, row_lanes, word % 4));
         struct ir_value *selectors = NULL;
         if (product.is_sparse)
             selectors = ir_sparse_selectors(b, product, ir_operand(inst, inst->operand_count - 1),
@@ -135,12 +144,7 @@ static void add_word(struct ir_builder *b, const struct ir_value *inst, unsigned
                                                              b_words[column][0], selectors)
                                                 : b_words[column][0];
             struct ir_value **sum = &sums[2 * half + column];
-            if (product.a_element == FLOAT_F32) {
-                struct ir_value *x = ir_bitcast(b, a_word, IR_F32);
-                *sum = ir_ternary(b, IR_FMA, x, ir_bitcast(b, b_word, IR_F32), *sum);
-            } else {
-                *sum = ir_accumulate_word(b, product, *sum, a_word, b_word);
-            }
+            *sum = ir_accumulate_word(b, product, *sum, a_word, b_word);
         }
     }
 }
@@ -153,8 +157,9 @@ void ir_expand_product(struct ir_value *inst)
     struct ir_value *sums[4];
     for (unsigned i = 0; i < inst->part_count; i++)
         sums[i] = ir_operand(inst, first_c + i);
+    bool is_tf32 = product.a_element == FLOAT_F32 && !product.is_sparse;
     for (unsigned word = 0; word < product.words; word++)
-        add_word(b, inst, word, sums);
+        (is_tf32 ? add_tf32_word : add_word)(b, inst, word, sums);
     for (unsigned i = 0; i < inst->part_count; i++)
         ir_replace_uses(&inst->parts[i], sums[i]);
     ir_remove(inst);
