@@ -234,6 +234,32 @@ static void linearise_region(struct lineariser *l)
     }
 }
 
+/* Gives the edges from the region a block of their own, with phis only where they differ. Otherwise
+ * a uniform value on its way to the exit's phi would pass through a slot. */
+static void add_own_exit(struct arena *arena, struct ir_region *region)
+{
+    struct ir_block *exit = region->exit, *own = ir_block_new(exit->function, NULL);
+    struct ir_builder b = {exit->function, own, NULL, exit->last->loc};
+    ir_block_list blocks = ir_region_blocks(arena, region);
+    ir_value_list phis = {0};
+    ir_jump(&b, exit);
+    IR_EACH_PHI (phi, exit) {
+        VEC_PUSH(arena, &phis, ir_phi(own, phi->type));
+        ir_add_operand(b.function, phi, VEC_LAST(&phis));
+    }
+    VEC_EACH (block, &blocks) {
+        for (unsigned i = 0; i < (*block)->successor_count; i++) {
+            if ((*block)->successors[i] != exit)
+                continue;
+            uint32_t index = 0, edge = ir_predecessor_index(exit, *block);
+            IR_EACH_PHI (phi, exit)
+                ir_add_operand(b.function, phis.items[index++], ir_operand(phi, edge));
+            ir_redirect_edge(*block, i, own);
+        }
+    }
+    region->exit = own;
+}
+
 static void note_stops(struct lineariser *l)
 {
     VEC_EACH (stop, &l->plan->stops) {
@@ -250,6 +276,11 @@ void ir_linearise(struct ir_function *fn, struct ir_linearisation *plan,
     struct arena *arena = context->scratch;
     VEC_EACH (region, &plan->regions)
         ir_start_block_at(region->head->last);
+    VEC_EACH (region, &plan->regions) {
+        if (region->exit && region->exit->first->op == IR_PHI)
+            add_own_exit(arena, region);
+    }
+    ir_propagate_copies(fn, context);
     ir_order_by_loops(fn, context);
     struct ir_dominators dom = ir_find_dominators(arena, fn);
     uint32_t count = fn->block_count;

@@ -66,7 +66,8 @@ class Convergence:
     def condition(self, name: str) -> str:
         source = self.chance.choice(self.sources)
         shift = {"y": 0, "z": 0, "v": 9, "t": self.chance.randrange(7)}.get(source, 5)
-        return f"shr.u32 a, {source}, {shift}; and.b32 a, a, 1; setp.{self.chance.choice(['eq', 'ne'])}.u32 {name}, a, 0;"
+        test = self.chance.choice(["eq", "ne"])
+        return f"shr.u32 a, {source}, {shift}; and.b32 a, a, 1; setp.{test}.u32 {name}, a, 0;"
 
     def work(self) -> str:
         return f"mad.lo.u32 v, v, {self.chance.getrandbits(20) | 1}, w;\n" * self.chance.choice([0, 1, 1, 30])

@@ -125,7 +125,8 @@ class Products:
         )
 
     def statement(self, depth: int) -> list[Node]:
-        kind = self.chance.choice(["products"] * 4 + ["elements"] * 3 + ["shuffle", "store", "lanes"] + ["flow"] * depth)
+        kinds = ["products"] * 4 + ["elements"] * 3 + ["shuffle", "store", "lanes"] + ["flow"] * depth
+        kind = self.chance.choice(kinds)
         if kind == "products":
             loads = [self.factor(name) for name in "ab" if self.chance.random() < 0.7]
             between = self.statement(0) * (self.chance.random() < 0.3) if depth else []

@@ -170,6 +170,12 @@ class MachineCode(harness.TestCase):
         self.assertEqual(locks["thread_scheduling"]["line"], 9)
         self.assertIsNone(plain["thread_scheduling"])
 
+    def test_scaled_products_move_nothing_between_lanes_in_their_loop(self):
+        ptx = (ROOT / "bench/quantised/quantised.ptx").read_text()
+        for arch, product in (("gfx1100", "v_wmma"), ("gfx1201", "v_wmma"), ("gfx942", "v_mfma")):
+            code = self.assembly(ptx, arch)
+            self.assertNotIn("permute", code[code.index(product) : code.rindex(product)])
+
     def test_line_tables_are_valid(self):
         for path in (harness.SAXPY, *harness.CORPUS.glob("kernels/triton/*.ptx")):
             self.tool("compile", path, "-g", "--arch", "gfx1100", "-o", "k.hsaco")

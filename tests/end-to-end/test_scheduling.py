@@ -1,0 +1,75 @@
+"""Independent thread scheduling: what it costs, and where it tests the launch or stops."""
+
+import json
+import struct
+
+import harness
+from harness import HEAD, kernel
+from lib import launch
+
+RANK = "mov.u32 %r0, %tid.x; mov.u32 %r1, %tid.y; mov.u32 %r2, %ntid.x; mad.lo.u32 %r2, %r1, %r2, %r0;\n"
+PLACE = "ld.param.u64 %rd1, [out]; mad.wide.u32 %rd2, %r2, 4, %rd1;\n"
+STEPS = 60
+EMULATED = [device for device in harness.DEVICES if device != "interpreter"]
+
+
+def mix(factor):
+    return f"mad.lo.u32 %r3, %r3, {factor}, %r2; xor.b32 %r3, %r3, %r0;\n" * STEPS
+
+
+ROWS_IN_TWO_ARMS = HEAD + kernel(
+    f"""{RANK}{PLACE} mov.u32 %r3, 1; and.b32 %r4, %r1, 1; setp.eq.u32 %p0, %r4, 0; @%p0 bra EVEN;
+{mix(3)} shfl.sync.bfly.b32 %r5, %r3, 16, 31, -1; bra DONE;
+EVEN: {mix(5)} shfl.sync.bfly.b32 %r5, %r3, 16, 31, -1;
+DONE: st.global.u32 [%rd2], %r5;"""
+)
+
+
+def mixed(rank, width):
+    value = 1
+    for _ in range(STEPS):
+        value = (value * (3 if rank // width % 2 else 5) + rank) % 2**32 ^ rank % width
+    return value
+
+
+class Scheduling(harness.TestCase):
+    def describe(self, ptx, arch):
+        return json.loads(self.tool("info", self.write("k.ptx", ptx), "--arch", arch, "--json").stdout)["kernels"][0]
+
+    def test_a_kernel_that_tests_its_shape_is_right_for_all(self):
+        self.assertIn("unusual shapes", self.describe(ROWS_IN_TWO_ARMS, "gfx942")["thread_scheduling"]["reason"])
+        for device in harness.DEVICES:
+            for width, rows in ((32, 3), (96, 1), (16, 6), (24, 4)):
+                with self.subTest(device=device, width=width):
+                    job = launch.Launch(ROWS_IN_TWO_ARMS, "test", [1], [width, rows], {"out": bytes(384)}, ["ptr:out"])
+                    outcome = launch.run(harness.TOOL, job, [*launch.device_options(device), "--verify"])
+                    self.assertEqual(outcome.failure, "")
+                    expected = tuple(mixed(rank ^ 16, width) for rank in range(96))
+                    self.assertEqual(struct.unpack("<96I", outcome.buffers["out"]), expected)
+
+    def test_a_required_shape_needs_no_test(self):
+        ptx = ROWS_IN_TWO_ARMS.replace("out)\n", "out) .reqntid 32, 3\n")
+        self.assertIsNone(self.describe(ptx, "gfx1100")["thread_scheduling"])
+
+    def test_code_outside_a_region_stays_uniform(self):
+        lock = "AGAIN: atom.shared.cas.b32 %r4, [%r0], 0, 1; setp.ne.u32 %p0, %r4, 0; @%p0 bra AGAIN;"
+        count = "COUNT: bar.sync 0; add.u32 %r5, %r5, 12345; setp.ne.u32 %p0, %r5, 0; @%p0 bra COUNT;"
+        body = f"{RANK} {lock} st.volatile.shared.u32 [%r0], 0; mov.u32 %r5, %ctaid.x; {count}"
+        self.assertRegex(self.assembly(HEAD + kernel(body), "gfx1100"), r"s_add\w+ s\d+,.* 0x3039")
+
+    def test_lanes_that_meet_in_a_recursive_function_from_two_arms_stop_with_a_message(self):
+        words = "--grid 1 --block 32 --buffer o=u32:192 --buffer a=u32:1024 --arg ptr:o --arg ptr:a".split()
+        for device in EMULATED:
+            path = harness.CORPUS / "examples/shuffle-in-recursion.ptx"
+            outcome = self.tool("run", path, *launch.device_options(device), *words, status=3)
+            self.assertEqual(outcome.stderr.count("threads meet in a recursive function"), 1)
+
+    def test_polling_in_a_recursive_function_is_refused(self):
+        function = """.func lock(.reg .u64 place, .reg .u32 depth) { .reg .u32 old; .reg .pred p;
+setp.ne.u32 p, depth, 0; sub.u32 depth, depth, 1; @p call lock, (place, depth);
+AGAIN: atom.global.exch.b32 old, [place], 1; setp.ne.u32 p, old, 0; @p bra AGAIN;
+st.volatile.global.u32 [place], 0; ret; }
+"""
+        self.write("k.ptx", HEAD + function + kernel(RANK + PLACE + "call lock, (%rd1, %r0);"))
+        outcome = self.tool("check", "k.ptx", "--arch", "gfx1100", status=1)
+        self.assertRegex(outcome.stderr, r"k\.ptx:6:.*a loop may wait for another thread")
