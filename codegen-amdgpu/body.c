@@ -57,7 +57,6 @@ LLVMValueRef emit_branch(struct emitter *e, const struct ir_value *inst)
                                           successor(e, inst, 0), successor(e, inst, 1));
     if (inst->attr.flags & IR_RARE) {
         weigh(e, branch, 1, 1000);
-        map_put_pointer(e->arena, &e->function.rare_blocks, successor(e, inst, 0), branch);
     } else if (is_short_detour(inst->block)) {
         /* Then LLVM does not test whether any lane takes the arm. */
         weigh(e, branch, 1000, 1);

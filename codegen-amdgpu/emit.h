@@ -28,7 +28,6 @@ struct function_state {
     LLVMValueRef *values;      /* by value id */
     LLVMBasicBlockRef *blocks; /* by block id */
     LLVMBasicBlockRef *ends;   /* the same: the last piece of a block that was cut */
-    struct map rare_blocks;    /* of LLVM's, as a set */
     struct bitset subnormals;  /* found when first needed */
 };
 

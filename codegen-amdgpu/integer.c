@@ -12,8 +12,34 @@ static const LLVMOpcode opcodes[IR_OP_COUNT] = {
     [IR_UTOF] = LLVMUIToFP,
 };
 
+static bool is_with(const struct ir_value *value, enum ir_op op, int64_t constant)
+{
+    return value->op == op && ir_is_const_of(ir_operand(value, 1), constant);
+}
+
+/* The word whose bytes' signs this product spreads over them, or NULL. */
+static const struct ir_value *source_of_signs(const struct ir_value *inst)
+{
+    if (inst->type != IR_I32 || !is_with(inst, IR_MUL, 0xff))
+        return NULL;
+    const struct ir_value *bits = ir_operand(inst, 0);
+    return is_with(bits, IR_AND, 0x01010101) && is_with(ir_operand(bits, 0), IR_LSHR, 7)
+               ? ir_operand(ir_operand(bits, 0), 0)
+               : NULL;
+}
+
+/* The selectors 8 to 11 of v_perm_b32 repeat the signs of bytes 1, 3, 5 and 7. */
+static LLVMValueRef spread_signs(struct emitter *e, LLVMValueRef word)
+{
+    LLVMValueRef shifted = LLVMBuildShl(e->builder, word, emit_i32(e, 8), "");
+    return emit_intrinsic(e, "llvm.amdgcn.perm", LLVMTypeOf(word),
+                          ARGS(shifted, word, emit_opaque(e, emit_i32(e, 0x090b080a))));
+}
+
 LLVMValueRef emit_binary(struct emitter *e, const struct ir_value *inst)
 {
+    if (source_of_signs(inst))
+        return spread_signs(e, emit_value(e, source_of_signs(inst)));
     LLVMValueRef x[2];
     for (unsigned i = 0; i < 2; i++) {
         const struct ir_value *operand = ir_operand(inst, i);

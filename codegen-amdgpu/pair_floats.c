@@ -213,9 +213,6 @@ void pair_floats(struct emitter *e)
     struct pairing p = {e, .fma_id = intrinsic("llvm.fma"), intrinsic("llvm.amdgcn.update.dpp"),
                         intrinsic("llvm.fabs")};
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(e->function.llvm); block;
-         block = LLVMGetNextBasicBlock(block)) {
-        /* Its constants would need registers, which LLVM fills on the common path. */
-        if (!map_get_pointer(&e->function.rare_blocks, block))
-            pair_in_block(&p, block);
-    }
+         block = LLVMGetNextBasicBlock(block))
+        pair_in_block(&p, block);
 }

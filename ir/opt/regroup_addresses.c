@@ -23,7 +23,10 @@ struct sum {
 
 struct regrouping {
     struct ir_uniformity uniformity;
+    struct arena *arena;
+    struct ir_dominators dom;
     struct ir_loops loops;
+    struct map steps;        /* of scalar bases, by operands and opcode */
     struct bitset addresses; /* by id: what some access goes to */
 };
 
@@ -88,6 +91,34 @@ static struct ir_value *plus(struct ir_builder *b, struct ir_value *sum, struct 
     return sum ? ir_add(b, sum, term) : term;
 }
 
+/* Addresses under different conditions share the steps of a scalar base, which numbering the values
+ * would not see. */
+static struct ir_value *shared(struct regrouping *r, struct ir_value *inst)
+{
+    const void *step[] = {ir_left(inst), ir_right(inst), &ir_ops[inst->op]};
+    struct map_entry *entry = map_insert(r->arena, &r->steps, step, sizeof step);
+    struct ir_value *earlier = entry->value;
+    if (!earlier || r->loops.innermost[earlier->block->id] != r->loops.innermost[inst->block->id])
+        return entry->value = inst;
+    struct ir_block *above = ir_common_dominator(&r->dom, earlier->block, inst->block);
+    if (above == inst->block)
+        return entry->value = inst;
+    if (above != earlier->block)
+        ir_insert(above, above->last, earlier);
+    ir_remove(inst);
+    return earlier;
+}
+
+static struct ir_value *add_to_base(struct regrouping *r, struct ir_builder *b,
+                                    struct ir_value *base, const struct term *term)
+{
+    struct ir_value *value = scaled(b, term->value, term->factor);
+    if (term->is_uniform && term->factor != 1)
+        value = shared(r, value);
+    value = plus(b, base, value);
+    return base && term->is_uniform ? shared(r, value) : value;
+}
+
 static struct ir_value *multiply_add(struct ir_builder *b, struct ir_value *base,
                                      const struct term *term)
 {
@@ -98,12 +129,12 @@ static struct ir_value *multiply_add(struct ir_builder *b, struct ir_value *base
 }
 
 /* Indices that together fit 32 bits become the offset that the hardware adds to a scalar base. */
-static struct ir_value *rebuild(struct ir_builder *b, const struct sum *sum)
+static struct ir_value *rebuild(struct regrouping *r, struct ir_builder *b, const struct sum *sum)
 {
     const struct term *term = sum->terms, *end = term + sum->count;
     struct ir_value *base = NULL, *offset = NULL;
     for (; term < end && !term->is_index; term++)
-        base = plus(b, base, scaled(b, term->value, term->factor));
+        base = add_to_base(r, b, base, term);
 
     uint64_t largest = 0;
     bool are_small = term > sum->terms && term[-1].is_uniform;
@@ -126,10 +157,10 @@ static bool has_wide_address(const struct ir_value *inst)
 }
 
 /* The address stays, as the new one plus the constant, for the sums that have it as a term. */
-static void replace_address(struct ir_value *address, const struct sum *sum)
+static void replace_address(struct regrouping *r, struct ir_value *address, const struct sum *sum)
 {
     struct ir_builder b = ir_builder_before(address);
-    struct ir_value *rebuilt = rebuild(&b, sum);
+    struct ir_value *rebuilt = rebuild(r, &b, sum);
     IR_EACH_USE (use, address) {
         if (has_wide_address(use->user) && use == use->user->operands) {
             use->user->attr.imm = (int64_t)((uint64_t)use->user->attr.imm + sum->constant);
@@ -152,8 +183,8 @@ bool ir_regroup_addresses(struct ir_function *fn, struct ir_pass_context *contex
     ir_renumber(fn);
     struct ir_dominators dom = ir_find_dominators(arena, fn);
     struct regrouping r = {
-        ir_find_uniformity(arena, fn, (struct ir_uniformity_options){target->wave_size}),
-        ir_find_loops(arena, fn, &dom), bitset_new(arena, fn->value_count)};
+        ir_find_uniformity(arena, fn, (struct ir_uniformity_options){target->wave_size}), arena,
+        dom, ir_find_loops(arena, fn, &dom), .addresses = bitset_new(arena, fn->value_count)};
     ir_value_list accesses = ir_collect(arena, fn, has_wide_address), addresses = {0};
     VEC_EACH (access, &accesses) {
         struct ir_value *address = ir_left(*access);
@@ -174,6 +205,6 @@ bool ir_regroup_addresses(struct ir_function *fn, struct ir_pass_context *contex
             VEC_PUSH(arena, &plans, ((struct plan){*address, sum}));
     }
     VEC_EACH (plan, &plans)
-        replace_address(plan->address, &plan->sum);
+        replace_address(&r, plan->address, &plan->sum);
     return plans.count;
 }

@@ -116,6 +116,30 @@ static struct ir_value *with_constant(struct ir_builder *b, struct ir_value *ins
     }
 }
 
+/* How many times `unit` the value is, or 0. */
+static uint64_t count_of(const struct ir_value *value, const struct ir_value *unit)
+{
+    uint64_t c;
+    if (ir_matches(value, IR_SHL, &c) && ir_left(value) == unit && ir_has_one_use(value))
+        return UINT64_C(1) << c % 32;
+    if (ir_matches(value, IR_MUL, &c) && ir_left(value) == unit && ir_has_one_use(value))
+        return c;
+    return value == unit;
+}
+
+/* In an unrolled loop, nvcc adds a stride again for each earlier round. */
+static struct ir_value *add_again(struct ir_builder *b, struct ir_value *sum, struct ir_value *step)
+{
+    if (sum->op != IR_ADD || sum->type != IR_I32 || !ir_has_one_use(sum))
+        return NULL;
+    for (unsigned i = 0; i < 2; i++) {
+        uint64_t count = count_of(ir_operand(sum, i), step);
+        if (count)
+            return ir_add(b, ir_operand(sum, !i), ir_mul_imm(b, step, count + 1));
+    }
+    return NULL;
+}
+
 static struct ir_value *add(struct ir_builder *b, struct ir_value *inst)
 {
     uint64_t c;
@@ -125,6 +149,9 @@ static struct ir_value *add(struct ir_builder *b, struct ir_value *inst)
             return ir_add_imm(b, ir_add(b, ir_left(x), y), c);
         if (x->op == IR_SUB && ir_is_const_of(ir_left(x), 0))
             return ir_sub(b, y, ir_right(x));
+        struct ir_value *sum = add_again(b, x, y);
+        if (sum)
+            return sum;
     }
     return NULL;
 }

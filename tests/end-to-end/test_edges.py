@@ -74,6 +74,10 @@ FORMULAS = {
         )
         for name, op in (("add", operator.add), ("sub", operator.sub), ("mul", operator.mul))
     },
+    "the signs of four bytes": (
+        "prmt.b32 r, a, 0, 0xba98;",
+        lambda a: sum(0xFF << bit for bit in range(0, 32, 8) if a >> bit & 0x80),
+    ),
     "lanes that meet in different rounds of a loop": (
         "mov.u32 t, %tid.x; mov.u32 v, 0; mov.u32 r, 0;"
         "L: xor.b32 u, v, t; and.b32 u, u, 1; setp.eq.u32 p, u, 0; @p bra N;"

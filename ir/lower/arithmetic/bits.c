@@ -226,6 +226,12 @@ static uint64_t selectors_of(enum ptx_modifier mode)
     }
 }
 
+/* Each of four nibbles becomes the low half of a byte. */
+static struct ir_value *spread_nibbles(struct ir_builder *b, struct ir_value *x)
+{
+    return ir_ternary(b, IR_PERMUTE, ir_lshr_imm(b, x, 4), x, ir_i32(b, 0x05010400));
+}
+
 void lower_prmt(struct lowering *l, const struct ptx_instruction *inst)
 {
     struct ir_builder *b = l->b;
@@ -238,13 +244,15 @@ void lower_prmt(struct lowering *l, const struct ptx_instruction *inst)
             b, ir_lshr(b, ir_const(b, IR_I64, selectors_of(mode)), ir_shl_imm(b, control, 4)),
             IR_I32);
 
-    /* Spreads the four nibbles over four bytes. */
-    struct ir_value *spread =
-        ir_ternary(b, IR_PERMUTE, ir_lshr_imm(b, control, 4), control, ir_i32(b, 0x05010400));
+    struct ir_value *spread = spread_nibbles(b, control);
     struct ir_value *result =
         ir_ternary(b, IR_PERMUTE, high, low, ir_and_imm(b, spread, 0x07070707));
     if (!mode) {
-        struct ir_value *wants_sign = ir_and_imm(b, ir_lshr_imm(b, spread, 3), 0x01010101);
+        /* A mask before the spread lets this fold away where the compiler has cleared these bits.
+         */
+        struct ir_value *wants_sign =
+            spread_nibbles(b, ir_lshr_imm(b, ir_and_imm(b, control, 0x8888), 3));
+        wants_sign = ir_and_imm(b, wants_sign, 0x01010101);
         struct ir_value *signs =
             ir_mul_imm(b, ir_and(b, ir_lshr_imm(b, result, 7), wants_sign), 0xff);
         result = ir_or(b, ir_and(b, result, ir_not(b, ir_mul_imm(b, wants_sign, 0xff))), signs);
