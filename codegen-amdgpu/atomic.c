@@ -23,9 +23,11 @@ unsigned emit_sync_scope(struct emitter *e, enum ir_scope scope)
     return LLVMGetSyncScopeID(e->context, names[scope], strlen(names[scope]));
 }
 
+/* An effect may write any memory already. LLVM would look for "~{memory}" among the names of all
+ * its registers, which takes milliseconds. */
 void emit_memory_clobber(struct emitter *e)
 {
-    emit_asm(e, ASM_EFFECT, "", "~{memory}", emit_type(e, IR_VOID), NO_ARGS);
+    emit_asm(e, ASM_EFFECT, "", "", emit_type(e, IR_VOID), NO_ARGS);
 }
 
 static bool acquires(enum ir_order order)

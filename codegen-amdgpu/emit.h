@@ -142,7 +142,7 @@ LLVMValueRef emit_opaque(struct emitter *e, LLVMValueRef value);
 
 enum asm_kind {
     ASM_PURE,   /* may be merged, moved and dropped */
-    ASM_EFFECT, /* stays in place; add ~{memory} to the constraints to order accesses too */
+    ASM_EFFECT, /* stays in place, and no access moves across it */
 };
 
 LLVMValueRef emit_asm(struct emitter *e, enum asm_kind kind, const char *text,
