@@ -2,22 +2,40 @@
 
 #include "support/printf_buffer.h"
 
+#include <assert.h>
+
+static struct ir_value *update_count(struct ir_builder *b, enum ir_kind kind,
+                                     struct ir_place buffer, struct ir_value *operand)
+{
+    struct ir_value *old = ir_atomic(b, kind, buffer, operand, NULL);
+    ir_ordered(old, IR_RELAXED, IR_SCOPE_DEVICE)->attr.flags = IR_LOCK_FREE;
+    return old;
+}
+
 /* One record for standard error, as support/printf_buffer.h has it. */
 static void write_record(struct ir_builder *b, const char *text)
 {
     uint32_t length = (uint32_t)strlen(text), size = 4 + (uint32_t)align_up(length + 1, 8);
+    assert(size <= PRINTF_BUFFER_RESERVE);
     struct ir_place buffer = {IR_GLOBAL, ir_special(b, IR_PRINTF_BUFFER, 0)};
-    struct ir_value *start = ir_atomic(b, IR_ATOMIC_ADD, buffer, ir_i32(b, size), NULL);
-    ir_ordered(start, IR_RELAXED, IR_SCOPE_DEVICE)->attr.flags = IR_LOCK_FREE;
     struct ir_value *room = ir_load_one(b, (struct ir_place){IR_GLOBAL, buffer.address, 4}, IR_I32);
-    struct ir_if fits = ir_begin_if(b, ir_icmp(b, IR_ULE, ir_add_imm(b, start, size), room));
+    struct ir_value *limit = ir_sub_imm(b, room, PRINTF_BUFFER_RESERVE);
+    struct ir_value *start = update_count(b, IR_ATOMIC_ADD, buffer, ir_i32(b, size));
+    struct ir_value *is_full = ir_icmp(b, IR_UGT, ir_add_imm(b, start, size), limit);
+    struct ir_if closes = ir_begin_if(b, is_full);
+    update_count(b, IR_ATOMIC_EXCHANGE, buffer, room);
+    ir_end_if(b, &closes);
+
+    struct ir_if fits = ir_begin_if(b, ir_icmp(b, IR_ULE, start, limit));
+    struct ir_value *taken = ir_select(b, is_full, ir_sub(b, room, start), ir_i32(b, size));
+    struct ir_value *control = ir_or_imm(b, ir_shl_imm(b, taken, 2), 1);
     struct ir_value *record = ir_add(b, buffer.address, ir_resize(b, start, IR_I64));
     for (uint32_t offset = 0; offset < size; offset += 4) {
-        uint32_t word = offset ? 0 : size << 2 | 1;
+        uint32_t word = 0;
         if (offset && offset - 4 < length)
             memcpy(&word, text + offset - 4, min_u64(4, length - (offset - 4)));
         ir_store(b, (struct ir_place){IR_GLOBAL, record, PRINTF_BUFFER_HEADER_SIZE + offset},
-                 (struct ir_value *[]){ir_i32(b, word)}, 1);
+                 (struct ir_value *[]){offset ? ir_i32(b, word) : control}, 1);
     }
     ir_end_if(b, &fits);
 }
