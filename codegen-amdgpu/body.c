@@ -126,8 +126,9 @@ static void cut_block(struct emitter *e)
     pin_results(e);
     LLVMBasicBlockRef detour = LLVMAppendBasicBlockInContext(e->context, e->function.llvm, ""),
                       rest = LLVMAppendBasicBlockInContext(e->context, e->function.llvm, "");
+    /* LLVM must write the register itself, or it would overlook the hazards of that. */
     LLVMValueRef zero =
-        emit_asm(e, ASM_EFFECT, "s_mov_b32 $0, 0", "=s", emit_type(e, IR_I32), NO_ARGS);
+        emit_asm(e, ASM_EFFECT, "", "=s,0", emit_type(e, IR_I32), ARGS(emit_i32(e, 0)));
     LLVMBuildCondBr(e->builder, LLVMBuildIsNull(e->builder, zero, ""), rest, detour);
     LLVMPositionBuilderAtEnd(e->builder, detour);
     emit_asm(e, ASM_EFFECT, "", "", emit_type(e, IR_VOID), NO_ARGS);

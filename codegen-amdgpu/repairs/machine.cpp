@@ -151,6 +151,19 @@ void repeat_only_input(MachineInstr &inst, const TargetInstrInfo &)
         MachineInstrBuilder(*inst.getMF(), inst).add(inst.getOperand(1)).add(inst.getOperand(2));
 }
 
+/* AMDGPUUsage, "Memory Model": a release waits for its write-back. LLVM drops that wait if no load
+ * or store is under way, but it keeps one that it did not make itself. */
+void await_write_back(MachineInstr &inst, const TargetInstrInfo &info)
+{
+    enum { GFX9_VMCNT_0 = 0xf70 };
+    static const unsigned write_back = find_by_name(info, "BUFFER_WBL2"),
+                          wait = find_by_name(info, "S_WAITCNT");
+    if (inst.getOpcode() == write_back)
+        BuildMI(*inst.getParent(), std::next(inst.getIterator()), inst.getDebugLoc(),
+                info.get(wait))
+            .addImm(GFX9_VMCNT_0);
+}
+
 template <void repair(MachineInstr &, const TargetInstrInfo &)>
 struct RepairPass : MachineFunctionPass {
     static inline char ID;
@@ -229,5 +242,8 @@ void repair_machine_passes(void)
             /* That pass comes just before the folding, and removes any earlier watcher. */
             passes->insertPass(&PeepholeOptimizerLegacyID, new BeforeFolding);
             passes->insertPass(&ExpandPostRAPseudosID, new RegionCutter);
+            const PassInfo *orderings =
+                PassRegistry::getPassRegistry()->getPassInfo(StringRef("si-memory-legalizer"));
+            passes->insertPass(orderings->getTypeInfo(), new RepairPass<await_write_back>);
         });
 }
