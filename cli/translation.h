@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "device/report.h"
 
-enum { TRANSLATION_OPTION_ROWS = 16 };
+enum { TRANSLATION_OPTION_ROWS = 17 };
 
 /* As popt stores them. Include `table` in a command's options. */
 struct translation_options {

@@ -48,6 +48,7 @@ static bool transform(const struct request *request, struct ir_module *module, s
         .target = job->target,
         .level = request->options.optimization,
         .flushing_mfma = request_has(request, PTX2GFX_FLUSHING_MFMA),
+        .exact_matrices = request_has(request, PTX2GFX_EXACT_MATRICES),
         .always_schedule = request_has(request, PTX2GFX_ALWAYS_SCHEDULE),
         .verify = request_has(request, PTX2GFX_VERIFY),
         .disabled = request->options.disabled_passes,

@@ -54,6 +54,9 @@ enum ptx2gfx_flag {
     PTX2GFX_ALWAYS_SCHEDULE = 1 << 6,
     /* Check the IR after every pass. Slow; for finding faults in ptx2gfx. */
     PTX2GFX_VERIFY = 1 << 7,
+    /* Avoid gfx11's matrix instructions for floats, whose sums may be off even for small integers.
+     */
+    PTX2GFX_EXACT_MATRICES = 1 << 8,
 };
 
 /* Called on a thread of the library, never by two at once. The counts are kernels times targets. */

@@ -5,7 +5,7 @@
 #include <sched.h>
 
 enum {
-    KNOWN_FLAGS = 2 * PTX2GFX_VERIFY - 1,
+    KNOWN_FLAGS = 2 * PTX2GFX_EXACT_MATRICES - 1,
     DEFAULT_STACK_SIZE = 16 << 10,
     LARGEST_BLOCK = 1024,
     MOST_JOBS = 256,

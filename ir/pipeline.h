@@ -9,6 +9,7 @@ struct ir_options {
     const struct ir_target *target; /* NULL for the interpreter */
     unsigned level;                 /* 0 to 3; at 0 only what the target needs is done */
     bool flushing_mfma;             /* may use matrix instructions that flush subnormals */
+    bool exact_matrices;            /* may not use those that round a sum which f32 holds exactly */
     bool always_schedule;           /* gives a kernel independent thread scheduling regardless */
     bool verify;                    /* after every pass */
     const char *disabled;           /* names of optional passes, with commas between, or NULL */

@@ -40,6 +40,9 @@ const struct matrix_instruction *matrix_instruction_for(const struct ir_options 
     if (product.is_sparse || product.rounding != IR_NEAREST || element != product.b_element ||
         product.words > 16)
         return NULL;
+    if (options->exact_matrices && options->target->matrix_unit == IR_WMMA_GFX11 &&
+        !is_byte(element))
+        return NULL;
     for (const struct matrix_instruction *row = instructions;
          row < instructions + COUNT_OF(instructions); row++) {
         if (row->unit != options->target->matrix_unit || row->element != element)

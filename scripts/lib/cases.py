@@ -12,6 +12,9 @@ from pathlib import Path
 from .launch import Launch, Outcome
 from .values import agree
 
+# Absolute and relative, for words that hold what a GPU's matrix unit summed from small integers.
+SUM_ERROR = (2.0**-10, 2.0**-16)
+
 
 @dataclass
 class Expectation:
@@ -20,7 +23,7 @@ class Expectation:
     contents: bytes
     options: dict[str, str]
 
-    def mismatch(self, got: bytes) -> str:
+    def mismatch(self, got: bytes, has_inexact_sums: bool = False) -> str:
         width = int(self.kind.lstrip("ubf")) // 8
         left, right = (
             [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
@@ -30,6 +33,8 @@ class Expectation:
             left, right = sorted(left), sorted(right)
         ulps, absolute, relative = (float(self.options.get(name, 0)) for name in ("ulps", "abs", "rel"))
         for index, (a, b) in enumerate(zip(left, right, strict=True)):
+            if has_inexact_sums and width == 4 and any(agree(kind, a, b, 0, *SUM_ERROR) for kind in ("f32", "f16x2")):
+                continue
             if not agree(self.kind, a, b, int(ulps), absolute, relative):
                 return f"{self.buffer}[{index}] as {self.kind} is {a:#x}, not {b:#x}"
         return ""
@@ -42,14 +47,14 @@ class Case:
     expectations: list[Expectation] = field(default_factory=list)
     printed: list[str] = field(default_factory=list)
 
-    def mismatch(self, outcome: Outcome) -> str:
+    def mismatch(self, outcome: Outcome, has_inexact_sums: bool = False) -> str:
         """Empty where the outcome is the expected one."""
         if outcome.failure:
             return outcome.failure
         if sorted(outcome.printed.splitlines(True)) != sorted(self.printed):
             return f"printed {outcome.printed!r}"
         wrong = (item for item in self.expectations if outcome.buffers[item.buffer] != item.contents)
-        return "; ".join(filter(None, (item.mismatch(outcome.buffers[item.buffer]) for item in wrong)))
+        return "; ".join(filter(None, (item.mismatch(outcome.buffers[item.buffer], has_inexact_sums) for item in wrong)))
 
 
 def _decode(text: str) -> bytes:

@@ -1,5 +1,7 @@
 """Each kernel in corpus/kernels gives the result that was recorded for it."""
 
+import re
+
 import harness
 from lib import ROOT, cases, launch
 
@@ -7,9 +9,14 @@ CASES = [cases.read(path) for path in sorted(harness.CORPUS.glob("kernels/*/*.ca
 OTHER_TARGETS = "gfx900 gfx906 gfx908 gfx1010 gfx1031 gfx1032 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200".split()
 
 
+def has_float_products(case):
+    return bool(re.search(r"mma\.\S*\.b?f16", case.launch.ptx))
+
+
 def check(job):
     case, device, options = job
-    wrong = case.mismatch(launch.run(harness.TOOL, case.launch, [*launch.device_options(device), "--verify", *options]))
+    outcome = launch.run(harness.TOOL, case.launch, [*launch.device_options(device), "--verify", *options])
+    wrong = case.mismatch(outcome, device == "gpu" and has_float_products(case) and "--exact-matrices" not in options)
     return [f"{case.name} on {device}: {wrong}"] * bool(wrong)
 
 
@@ -26,6 +33,16 @@ class Kernels(harness.TestCase):
 
     def test_with_scheduling_that_is_not_needed(self):
         self.expect_match(CASES[1::4], harness.DEVICES[-1:], "--always-schedule")
+
+    def test_exact_matrices(self):
+        devices = [device for device in harness.DEVICES if device == "gpu" or device.startswith("gfx11")]
+        self.expect_match(list(filter(has_float_products, CASES)), devices or ["gfx1100"], "--exact-matrices")
+
+    def test_tolerance_for_matrix_hardware(self):
+        expected = cases.Expectation("out", "u32", bytes.fromhex("00003041"), {})  # 11.0
+        self.assertEqual(expected.mismatch(bytes.fromhex("ffff2f41"), has_inexact_sums=True), "")
+        self.assertNotEqual(expected.mismatch(bytes.fromhex("ffff2f41")), "")
+        self.assertNotEqual(expected.mismatch(bytes.fromhex("00004041"), has_inexact_sums=True), "")
 
     def test_other_targets(self):
         for index, target in enumerate(OTHER_TARGETS):

@@ -65,6 +65,31 @@ class MachineCode(harness.TestCase):
                     code = self.assembly(HEAD + kernel(SETUP + body), arch)
                     self.assertRegex(code, f"(?s)global_store.*{RELEASE[arch][scope]}")
 
+    def test_write_back_is_awaited_when_nothing_else_is_under_way(self):
+        for arch, scope in (("gfx90a", "sys"), ("gfx942", "gpu"), ("gfx942", "sys"), ("gfx950", "gpu")):
+            for release in (
+                f"st.release.{scope}.global.u32 [%rd2], %r1;",
+                f"red.release.{scope}.global.add.u32 [%rd2], %r1;",
+                f"fence.acq_rel.{scope}; st.relaxed.{scope}.global.u32 [%rd2], %r1;",
+            ):
+                code = self.assembly(HEAD + kernel(SETUP + release), arch)
+                self.assertRegex(code, r"buffer_wbl2.*\ns_waitcnt vmcnt\(0\)")
+
+    def test_our_assembly_names_no_scalar_register(self):
+        """LLVM would not wait before one is written, though on gfx1010 a store may have yet to read it."""
+        body = "".join(f"ld.global.nc.u64 %rd3, [%rd1+{256 * i}]; st.global.u32 [%rd3], %r1;" for i in range(300))
+        ptx = HEAD + kernel(SETUP + body + "ld.global.f32 %f0, [%rd2]; add.rz.f32 %f0, %f0, %f0; st.f32 [%rd2], %f0;")
+        listing = self.tool("compile", "-", "--arch", "gfx1010", "--emit", "asm", "-o", "-", "--verify", input=ptx)
+        statements = re.findall(r"(?s)ASMSTART(.*?)ASMEND", listing.stdout)
+        self.assertGreater(len(statements), 2)
+        self.assertNotRegex("".join(statements), r"\bs\[?\d")
+
+    def test_exact_matrices_avoid_only_the_float_wmma_of_gfx11(self):
+        integers = (harness.CORPUS / "kernels/matrix/mma-m16n8k16-s32-u8.ptx").read_text()
+        self.assertNotIn("v_wmma", self.assembly(GEMM.read_text(), "gfx1100", "--exact-matrices"))
+        self.assertIn("v_wmma", self.assembly(integers, "gfx1100", "--exact-matrices"))
+        self.assertIn("v_wmma", self.assembly(GEMM.read_text(), "gfx1201", "--exact-matrices"))
+
     def test_read_only_load_after_a_barrier_may_be_scalar(self):
         for load in ("ld.global.nc", "ldu.global"):
             body = f"bar.sync 0; {load}.u32 %r2, [%rd1]; st.global.u32 [%rd2+4], %r2;"
