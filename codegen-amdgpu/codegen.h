@@ -19,7 +19,7 @@ struct codegen_options {
     bool debug_info;
     bool verify;         /* runs LLVM's verifier */
     bool host_atomics;   /* atomics of every scope must work on mapped host memory */
-    uint32_t stack_size; /* added to the frame of a kernel that recurses or uses alloca */
+    uint32_t stack_size; /* for recursion and alloca; 0 for the default */
     enum codegen_output output;
 };
 

@@ -2,6 +2,7 @@
  * LLVM's own middle end, which would take longer than all the rest, is left out. */
 #include "codegen-amdgpu/emit.h"
 #include "codegen-amdgpu/repairs/repairs.h"
+#include "codegen-amdgpu/stack.h"
 #include "ir/pass.h"
 #include "ir/regalloc/budget.h"
 
@@ -20,7 +21,7 @@ const char *codegen_llvm_version(void)
 }
 
 /* LLVM's options belong to the process, and can be set once. */
-static void set_up_llvm(const struct codegen_options *options, struct arena *arena)
+static void set_up_llvm(struct arena *arena)
 {
     static bool is_set_up;
     if (is_set_up)
@@ -33,16 +34,11 @@ static void set_up_llvm(const struct codegen_options *options, struct arena *are
     LLVMInitializeAMDGPUAsmParser();
     repair_structuriser();
     repair_machine_passes();
+    stack_add_pass();
     VEC(const char *) arguments = {0};
     VEC_PUSH(arena, &arguments, "ptx2gfx");
     /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
     VEC_PUSH(arena, &arguments, "-amdgpu-scalar-ir-passes=false");
-    VEC_PUSH(
-        arena, &arguments,
-        arena_printf(arena, "-amdgpu-assume-external-call-stack-size=%u", options->stack_size));
-    VEC_PUSH(
-        arena, &arguments,
-        arena_printf(arena, "-amdgpu-assume-dynamic-stack-object-size=%u", options->stack_size));
     LLVMParseCommandLineOptions((int)arguments.count, arguments.items, NULL);
 }
 
@@ -189,7 +185,7 @@ static bool make_attempt(const struct ir_module *module, const struct codegen_op
                         LLVMContextCreate(),
                         .module = module,
                         .least_waves = attempt->waves};
-    set_up_llvm(options, e.arena);
+    set_up_llvm(e.arena);
     LLVMContextSetDiagnosticHandler(e.context, note_diagnostic, &e);
     e.llvm_module = LLVMModuleCreateWithNameInContext("ptx2gfx", e.context);
     e.builder = LLVMCreateBuilderInContext(e.context);

@@ -1,10 +1,12 @@
 /* Kernels and functions as LLVM sees them from outside: signatures, and what they ask of the ABI.
  */
 #include "codegen-amdgpu/emit.h"
+#include "codegen-amdgpu/stack.h"
+#include "ir/analysis/calls.h"
 
 struct usage {
     bool thread_id[3], block_id[3], hidden_arguments, dispatch_packet, prints, local_window;
-    bool calls, has_effects;
+    bool calls, has_effects, has_stack;
 };
 
 static void note_special(struct usage *usage, const struct ir_value *inst)
@@ -14,7 +16,8 @@ static void note_special(struct usage *usage, const struct ir_value *inst)
     usage->block_id[inst->attr.imm] |= kind == IR_BLOCK_ID;
     usage->hidden_arguments |=
         kind == IR_BLOCK_SIZE || kind == IR_GRID_SIZE || kind == IR_PRINTF_BUFFER;
-    usage->dispatch_packet |= kind == IR_DYNAMIC_SHARED_SIZE;
+    usage->dispatch_packet |= kind == IR_DYNAMIC_SHARED_SIZE || kind == IR_STACK_END;
+    usage->has_stack |= kind == IR_STACK_END;
     usage->prints |= kind == IR_PRINTF_BUFFER;
 }
 
@@ -157,24 +160,10 @@ static LLVMValueRef declare_function(struct emitter *e, const struct ir_function
     return function;
 }
 
-static bool may_recurse(const struct ir_function *fn)
+static void ask_for_stack(struct emitter *e, LLVMValueRef kernel)
 {
-    struct arena *arena = arena_new();
-    struct map reached = {0};
-    const struct ir_function *caller = fn;
-    for (uint32_t next = 0;; caller = reached.entries.items[next++].value) {
-        IR_EACH_BLOCK (block, caller) {
-            IR_EACH_INST (inst, block) {
-                if (inst->op == IR_CALL)
-                    map_put_pointer(arena, &reached, inst->attr.callee, inst->attr.callee);
-            }
-        }
-        if (next == reached.entries.count)
-            break;
-    }
-    bool is_reached = map_get_pointer(&reached, fn);
-    arena_free(arena);
-    return is_reached;
+    set(e, kernel, STACK_SIZE_ATTRIBUTE, arena_printf(e->arena, "%u", e->options->stack_size));
+    set(e, kernel, STACK_LIMIT_ATTRIBUTE, arena_printf(e->arena, "%u", e->target->max_frame));
 }
 
 void emit_declarations(struct emitter *e)
@@ -187,11 +176,13 @@ void emit_declarations(struct emitter *e)
         note_function(&own, *fn);
         own.local_window = usage.local_window;
         describe(e, function, own.calls ? &usage : &own);
+        if (usage.has_stack && *fn == e->module->kernel)
+            ask_for_stack(e, function);
         /* Otherwise no load after a call could be scalar. */
         if (!own.has_effects && (*fn)->is_routine)
             LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                     emit_attribute(e, "memory", 0));
-        if (!may_recurse(*fn))
+        if (!ir_may_recurse(*fn))
             LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                     emit_attribute(e, "norecurse", 0));
         map_put_pointer(e->arena, &e->globals, *fn, function);

@@ -39,7 +39,6 @@ static const struct {
     {"llvm.fptoui.sat", 3},
     {"llvm.amdgcn.frexp.exp", 3},
     {"llvm.amdgcn.addrspacecast.nonnull", 3},
-    {"llvm.stackrestore", 2},
     {"llvm.amdgcn.wmma.f32.16x16x16.f16", 3},
     {"llvm.amdgcn.wmma.f32.16x16x16.bf16", 3},
     {"llvm.amdgcn.wmma.i32.16x16x16.iu8", 5},

@@ -63,6 +63,9 @@ typedef LLVMValueRef emitter_function(struct emitter *e, const struct ir_value *
 /* Whether it changes the rounding or denormal mode for itself, in a kernel that flushes. */
 bool leaves_flushing_mode(const struct ir_value *inst);
 
+/* What an assembly statement must start with. It may name only vector registers. */
+const char *emit_hazard_padding(const struct emitter *e);
+
 /* The steps of codegen_compile. */
 void emit_variables(struct emitter *e);
 void emit_declarations(struct emitter *e);

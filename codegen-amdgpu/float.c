@@ -70,7 +70,7 @@ static bool invites_folding(const struct ir_value *inst, unsigned index)
  * 19 wait states behind an MFMA that touches its registers, and 3 behind a dot product. Setting the
  * mode counts as one, and must itself stay 2 behind LLVM's setting, or on gfx10 3 behind an atomic.
  */
-static const char *padding(const struct emitter *e)
+const char *emit_hazard_padding(const struct emitter *e)
 {
     if (target_has(e, HAS_TRANS_USE_HAZARD))
         return "s_waitcnt_depctr 0xfff\n\t";
@@ -109,7 +109,7 @@ static LLVMValueRef in_mode(struct emitter *e, struct mode mode, const char *ope
     static const char *const constraints[] = {[1] = "=v,v", "=v,v,v", "=v,v,v,v"};
     bool needs_waits = e->target->generation < 10;
     const char *text = arena_printf(
-        e->arena, "%s%s%s\n\t%s%s%s", padding(e), set_mode(e, mode, false), operation,
+        e->arena, "%s%s%s\n\t%s%s%s", emit_hazard_padding(e), set_mode(e, mode, false), operation,
         needs_waits ? "s_nop 0\n\t" : "", set_mode(e, mode, true), needs_waits ? "s_nop 1" : "");
     return emit_asm(e, ASM_PURE, text, constraints[operands.count], emit_type(e, type), operands);
 }

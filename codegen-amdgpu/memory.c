@@ -1,4 +1,4 @@
-/* Addresses, loads, stores and the stack. */
+/* Addresses, loads and stores. */
 #include "codegen-amdgpu/emit.h"
 
 static enum address_space space_of(enum ir_space space)
@@ -207,26 +207,4 @@ LLVMValueRef emit_store(struct emitter *e, const struct ir_value *inst)
                 offset);
     }
     return NULL;
-}
-
-LLVMValueRef emit_alloca(struct emitter *e, const struct ir_value *inst)
-{
-    LLVMValueRef memory =
-        LLVMBuildArrayAlloca(e->builder, emit_type(e, IR_I8), emit_operand(e, inst, 0), "");
-    LLVMSetAlignment(memory, inst->attr.align);
-    return LLVMBuildPtrToInt(e->builder, memory, emit_type(e, IR_I32), "");
-}
-
-LLVMValueRef emit_stack_save(struct emitter *e, const struct ir_value *inst)
-{
-    LLVMValueRef top =
-        emit_intrinsic(e, "llvm.stacksave", emit_pointer_type(e, SPACE_SCRATCH), NO_ARGS);
-    return LLVMBuildPtrToInt(e->builder, top, emit_type(e, inst->type), "");
-}
-
-LLVMValueRef emit_stack_restore(struct emitter *e, const struct ir_value *inst)
-{
-    LLVMValueRef top = LLVMBuildIntToPtr(e->builder, emit_operand(e, inst, 0),
-                                         emit_pointer_type(e, SPACE_SCRATCH), "");
-    return emit_intrinsic(e, "llvm.stackrestore", emit_type(e, IR_VOID), ARGS(top));
 }

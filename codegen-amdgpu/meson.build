@@ -18,6 +18,7 @@ codegen_sources = files(
   'repairs/pipeline.cpp',
   'repairs/structure.cpp',
   'special.c',
+  'stack.cpp',
   'target.c',
   'variables.c',
   'wave.c',

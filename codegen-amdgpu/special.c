@@ -1,16 +1,15 @@
 /* Where a thread finds its place in the launch, and the time (AMDGPUUsage, "Code Object V5"). */
 #include "codegen-amdgpu/emit.h"
+#include "codegen-amdgpu/stack.h"
 #include "ir/analysis/bits.h"
 
 enum {
     HIDDEN_GRID_SIZE = 0,
     HIDDEN_BLOCK_SIZE = 12,
     HIDDEN_PRINTF_BUFFER = 72,
+    PACKET_PRIVATE_SIZE = 24,
     PACKET_SHARED_SIZE = 28
 };
-
-/* The steady counter runs at 100 MHz. The cycle counter is too narrow on some targets. */
-enum { NANOSECONDS_PER_TICK = 10 };
 
 /* LLVM joins neighbouring loads only if they start from the very same pointer. */
 static LLVMValueRef offset_from(struct emitter *e, const char *intrinsic, int64_t offset)
@@ -56,6 +55,28 @@ LLVMValueRef emit_wave_lane(struct emitter *e, const struct ir_value *inst)
     return lane;
 }
 
+static LLVMValueRef value_of(struct emitter *e, const char *symbol)
+{
+    /* The first s_nop stands for the setting of the mode that the padding counts on. Unless it
+     * is in a difference, a symbol that is defined later counts from the instruction. */
+    const char *text = arena_printf(e->arena, "%ss_nop 0\n\tv_mov_b32 $0, %s - 0\n\ts_nop 1",
+                                    emit_hazard_padding(e), symbol);
+    return emit_asm(e, ASM_PURE, text, "=v", emit_type(e, IR_I32), NO_ARGS);
+}
+
+/* LLVM divides the stack pointer by the wave's size, even where it counts a lane's bytes. */
+static LLVMValueRef call_reach(struct emitter *e)
+{
+    LLVMValueRef top =
+        emit_intrinsic(e, "llvm.stacksave", emit_pointer_type(e, SPACE_SCRATCH), NO_ARGS);
+    top = LLVMBuildPtrToInt(e->builder, top, emit_type(e, IR_I32), "");
+    if (target_has(e, HAS_FLAT_SCRATCH)) {
+        top = LLVMBuildAdd(e->builder, emit_opaque(e, top), emit_i32(e, 1), "");
+        top = LLVMBuildMul(e->builder, top, emit_i32(e, e->target->wave_size), "");
+    }
+    return LLVMBuildAdd(e->builder, top, value_of(e, LARGEST_FRAME_SYMBOL), "");
+}
+
 LLVMValueRef emit_special(struct emitter *e, const struct ir_value *inst)
 {
     static const char hidden[] = "llvm.amdgcn.implicitarg.ptr";
@@ -80,15 +101,22 @@ LLVMValueRef emit_special(struct emitter *e, const struct ir_value *inst)
     case IR_DYNAMIC_SHARED_SIZE:
         value = load_from(e, "llvm.amdgcn.dispatch.ptr", PACKET_SHARED_SIZE, IR_I32);
         return LLVMBuildSub(e->builder, value, emit_i32(e, e->module->shared_size), "");
+    case IR_STACK_START: return value_of(e, STACK_START_SYMBOL);
+    case IR_STACK_END: return load_from(e, "llvm.amdgcn.dispatch.ptr", PACKET_PRIVATE_SIZE, IR_I32);
+    case IR_CALL_REACH: return call_reach(e);
     default: return load_from(e, hidden, HIDDEN_PRINTF_BUFFER, IR_I64);
     }
 }
 
+/* The cycle counter is too narrow on some targets. */
 LLVMValueRef emit_clock(struct emitter *e, const struct ir_value *inst)
 {
     LLVMValueRef ticks =
         emit_intrinsic(e, "llvm.readsteadycounter", emit_type(e, inst->type), NO_ARGS);
-    return LLVMBuildMul(e->builder, ticks, emit_constant(e, IR_I64, NANOSECONDS_PER_TICK), "");
+    unsigned mhz = amdgpu_target_of(e->target)->clock_mhz, divisor = 1000 % mhz ? mhz : 1;
+    ticks = LLVMBuildMul(e->builder, ticks, emit_constant(e, IR_I64, 1000 * divisor / mhz), "");
+    return divisor > 1 ? LLVMBuildUDiv(e->builder, ticks, emit_constant(e, IR_I64, divisor), "")
+                       : ticks;
 }
 
 /* PTX gives a sleep no least length. */

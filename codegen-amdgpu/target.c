@@ -4,9 +4,11 @@
 
 /* LLVM keeps a few bytes of the largest frame for itself. */
 static const struct amdgpu_target targets[] = {
-#define TARGET(name, generation, wave, matrix, registers, granule, waves, shared, frame, features) \
-    {{#name, generation, wave, matrix, registers, granule, waves, (shared) << 10,                  \
-      ((frame) << 10) - 64},                                                                       \
+#define TARGET(name, generation, wave, matrix, registers, granule, waves, shared, frame, clock, \
+               features)                                                                        \
+    {{#name, generation, wave, matrix, registers, granule, waves, (shared) << 10,               \
+      ((frame) << 10) - 64},                                                                    \
+     clock,                                                                                     \
      features},
 #include "codegen-amdgpu/targets.def"
 #undef TARGET

@@ -11,10 +11,12 @@ enum amdgpu_feature {
     HAS_PACKED_F32 = 1 << 3,       /* v_pk_fma_f32 */
     HAS_TRANS_USE_HAZARD = 1 << 4, /* a transcendental's result needs s_waitcnt_depctr */
     HAS_BITOP3 = 1 << 5,           /* v_bitop3_b32 */
+    HAS_FLAT_SCRATCH = 1 << 6, /* scratch_load, and a stack pointer that counts a lane's bytes */
 };
 
 struct amdgpu_target {
     struct ir_target ir;
+    unsigned clock_mhz; /* of the steady counter */
     unsigned features;
 };
 

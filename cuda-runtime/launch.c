@@ -10,7 +10,16 @@
 
 enum { MAX_DYNAMIC_SHARED_SIZE = 8, PREFERRED_CARVEOUT = 9, DEEPEST_CONFIGURATIONS = 16 };
 
-_Atomic size_t launch_stack_size = 16 << 10;
+enum { FIRST_STACK_LIMIT = 16 << 10 };
+_Atomic size_t launch_stack_size = FIRST_STACK_LIMIT;
+
+/* A program that raises the limit has measured NVIDIA's frames, which are smaller than AMD's. */
+static uint32_t stack_to_give(void)
+{
+    enum { MOST_ON_ANY_TARGET = 127 << 10 };
+    size_t limit = launch_stack_size;
+    return (uint32_t)(limit > FIRST_STACK_LIMIT ? min_u64(2 * limit, MOST_ON_ANY_TARGET) : limit);
+}
 
 struct kernel_run {
     struct work work;
@@ -103,7 +112,7 @@ static cuda_error launch(const struct launch_configuration *c, const void *handl
     struct device_launch shape = {{c->grid.x, c->grid.y, c->grid.z},
                                   {c->block.x, c->block.y, c->block.z},
                                   (uint32_t)c->shared_size,
-                                  (uint32_t)launch_stack_size,
+                                  stack_to_give(),
                                   .print = print};
     if ((kernel->parameter_count && !arguments) ||
         c->shared_size > (size_t)max_dynamic_shared_size(function, kernel) ||

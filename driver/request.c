@@ -6,7 +6,6 @@
 
 enum {
     KNOWN_FLAGS = 2 * PTX2GFX_EXACT_MATRICES - 1,
-    DEFAULT_STACK_SIZE = 16 << 10,
     LARGEST_BLOCK = 1024,
     MOST_JOBS = 256,
 };
@@ -46,8 +45,6 @@ static void fill_in_defaults(struct ptx2gfx_options *options)
     if (!options->jobs)
         options->jobs = sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
     options->jobs = min_u64(options->jobs, MOST_JOBS);
-    if (!options->stack_size)
-        options->stack_size = DEFAULT_STACK_SIZE;
     if (!options->cache_size)
         options->cache_size = UINT64_C(1) << 30;
 }

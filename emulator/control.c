@@ -108,7 +108,8 @@ static void read_time(struct wave *w, const struct instruction *inst)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     write_scalar(w, inst->operands[0].index, 32 * inst->operands[0].count,
-                 (uint64_t)now.tv_sec * 100000000 + (uint64_t)now.tv_nsec / 10);
+                 ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec) * w->chip->clock_mhz /
+                     1000);
 }
 
 static void send_message(struct wave *w, const struct instruction *inst)

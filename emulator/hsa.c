@@ -10,8 +10,8 @@ enum { ALLOCATION_ALIGNMENT = 4096, GARBAGE = 0xcd, MOST_GARBAGE = 64 << 20 };
 enum pool_kind { POOL_KERNARG = 1, POOL_DEVICE, POOL_GROUP, POOL_KINDS = 4 };
 
 static const struct chip chips[] = {
-#define CHIP(name, machine, generation, units, lds, traits) \
-    {#name, machine, generation, units, (lds) << 10, traits},
+#define CHIP(name, machine, generation, units, lds, clock, traits) \
+    {#name, machine, generation, units, (lds) << 10, clock, traits},
 #include "emulator/chips.def"
 #undef CHIP
 };

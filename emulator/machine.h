@@ -17,7 +17,7 @@ enum chip_trait {
 
 struct chip {
     const char *name;
-    unsigned machine, generation, compute_units, lds_size, traits;
+    unsigned machine, generation, compute_units, lds_size, clock_mhz, traits;
 };
 
 struct symbol {

@@ -1,6 +1,7 @@
 ir_sources = files(
   'analysis/alias.c',
   'analysis/bits.c',
+  'analysis/calls.c',
   'analysis/cfg.c',
   'analysis/float_range.c',
   'analysis/loops.c',
@@ -14,6 +15,7 @@ ir_sources = files(
   'ir.c',
   'legalize/bound_nesting.c',
   'legalize/choose_denormal_mode.c',
+  'legalize/divide_stack.c',
   'legalize/guard_atomics.c',
   'legalize/make_reducible.c',
   'legalize/place_dynamic_shared.c',

@@ -108,6 +108,7 @@ static void fit_to_target(struct pipeline *p)
     changed = run(p, ir_map_warps);
     run(p, ir_choose_denormal_mode);
     changed |= run(p, ir_guard_atomics);
+    changed |= run(p, ir_divide_stack);
     changed |= run(p, ir_place_dynamic_shared);
     if (changed) {
         clean_up(p);

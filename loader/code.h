@@ -24,6 +24,7 @@ struct code {
     VEC(const ptx2gfx_kernel_info *) kernels;
     struct map kernels_by_name; /* to struct kernel */
     struct map printf_formats;  /* by their 64-bit hashes */
+    bool is_ours;               /* then a kernel's private size includes its stack */
 };
 
 struct ptx2gfx_binary {

@@ -105,7 +105,9 @@ static ptx2gfx_loader_status describe_dispatch(const ptx2gfx_module *module,
                            kernel->symbol);
 
     uint64_t private_size = kernel->info.private_size;
-    if (kernel->info.uses_dynamic_stack)
+    if (kernel->info.uses_dynamic_stack && module->code->is_ours)
+        private_size = max_u64(private_size, launch->stack_size);
+    else if (kernel->info.uses_dynamic_stack)
         private_size += launch->stack_size ? launch->stack_size : PTX2GFX_DEFAULT_STACK_SIZE;
     *packet = (hsa_kernel_dispatch_packet_t){
         .workgroup_size_x = (uint16_t)launch->block[0],

@@ -167,8 +167,10 @@ typedef struct ptx2gfx_launch {
     size_t struct_size; /* sizeof(ptx2gfx_launch) */
     uint32_t grid[3];   /* in blocks, as in CUDA; each at least 1 */
     uint32_t block[3];
-    uint32_t shared_size;         /* dynamic shared memory, in bytes */
-    uint32_t stack_size;          /* bytes per thread added for a kernel with a dynamic stack */
+    uint32_t shared_size; /* dynamic shared memory, in bytes */
+    /* Bytes per thread, for a kernel with a dynamic stack. Code from ptx2gfx has a stack already,
+     * and gets at least this much in all. Other code gets this much beyond its frame. */
+    uint32_t stack_size;
     ptx2gfx_print_function print; /* called after the kernel ends, even by a fault */
     void *print_context;
     double *seconds; /* receives the time from dispatch to completion */

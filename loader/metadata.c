@@ -190,12 +190,13 @@ static void read_variants(struct arena *arena, struct code *code, msgpack_object
     code->info.kernel_count = code->kernels.count = count;
 }
 
-/* Later versions of the note only add keys. Nothing in it is needed for a launch. */
+/* Later versions of the note only add keys. */
 void code_read_remarks(struct arena *arena, struct code *code, const char *note, size_t size)
 {
     msgpack_unpacked document;
     msgpack_unpacked_init(&document);
     if (msgpack_unpack_next(&document, note, size, &(size_t){0}) == MSGPACK_UNPACK_SUCCESS) {
+        code->is_ours = true;
         code->info.ptx_target = number_member(&document.data, "ptx_target");
         read_variants(arena, code, array_member(&document.data, "variants"));
         msgpack_object_array scheduled = array_member(&document.data, "scheduled");

@@ -14,6 +14,7 @@ from .values import agree
 
 # Absolute and relative, for words that hold what a GPU's matrix unit summed from small integers.
 SUM_ERROR = (2.0**-10, 2.0**-16)
+SUM_KINDS = ("f32", "f16x2")
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Expectation:
             left, right = sorted(left), sorted(right)
         ulps, absolute, relative = (float(self.options.get(name, 0)) for name in ("ulps", "abs", "rel"))
         for index, (a, b) in enumerate(zip(left, right, strict=True)):
-            if has_inexact_sums and width == 4 and any(agree(kind, a, b, 0, *SUM_ERROR) for kind in ("f32", "f16x2")):
+            if has_inexact_sums and width == 4 and any(agree(kind, a, b, 0, *SUM_ERROR) for kind in SUM_KINDS):
                 continue
             if not agree(self.kind, a, b, int(ulps), absolute, relative):
                 return f"{self.buffer}[{index}] as {self.kind} is {a:#x}, not {b:#x}"
@@ -54,7 +55,8 @@ class Case:
         if sorted(outcome.printed.splitlines(True)) != sorted(self.printed):
             return f"printed {outcome.printed!r}"
         wrong = (item for item in self.expectations if outcome.buffers[item.buffer] != item.contents)
-        return "; ".join(filter(None, (item.mismatch(outcome.buffers[item.buffer], has_inexact_sums) for item in wrong)))
+        reports = (item.mismatch(outcome.buffers[item.buffer], has_inexact_sums) for item in wrong)
+        return "; ".join(filter(None, reports))
 
 
 def _decode(text: str) -> bytes:

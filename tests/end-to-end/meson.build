@@ -6,7 +6,8 @@ end_to_end_environment = {
 
 foreach name : ['checkers', 'compile', 'containers', 'debugger', 'edges', 'emulator', 'exec',
                 'installation', 'instructions', 'kernels', 'limits', 'llvm_faults', 'machine_code',
-                'manual', 'random', 'registers', 'run', 'scheduling', 'subnormals']
+                'manual', 'random', 'registers', 'run', 'runtime_limits', 'scheduling',
+                'subnormals']
   test(name, python, args: ['-m', 'unittest', 'test_' + name], env: end_to_end_environment,
        workdir: meson.current_source_dir(), depends: [ptx2gfx, libcuda, cublas],
        suite: 'end-to-end', timeout: 900)
