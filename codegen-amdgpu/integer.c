@@ -195,6 +195,19 @@ LLVMValueRef emit_dot4(struct emitter *e, const struct ir_value *inst)
     return sum;
 }
 
+/* LLVM would make a shift of this test of a bit, and then need another comparison for the vote. */
+static bool is_vote_on_bit(const struct ir_value *inst)
+{
+    const struct ir_value *x = ir_operand(inst, 0);
+    if (x->type != IR_I32 || (x->op != IR_AND && x->op != IR_ASHR))
+        return false;
+    IR_EACH_USE (use, inst) {
+        if (use->user->op == IR_WAVE_BALLOT)
+            return true;
+    }
+    return false;
+}
+
 LLVMValueRef emit_icmp(struct emitter *e, const struct ir_value *inst)
 {
     static const LLVMIntPredicate predicates[IR_KIND_COUNT] = {
@@ -202,8 +215,10 @@ LLVMValueRef emit_icmp(struct emitter *e, const struct ir_value *inst)
         [IR_UGT] = LLVMIntUGT, [IR_UGE] = LLVMIntUGE, [IR_SLT] = LLVMIntSLT, [IR_SLE] = LLVMIntSLE,
         [IR_SGT] = LLVMIntSGT, [IR_SGE] = LLVMIntSGE,
     };
-    return LLVMBuildICmp(e->builder, predicates[inst->attr.kind], emit_operand(e, inst, 0),
-                         emit_operand(e, inst, 1), "");
+    LLVMValueRef x = emit_operand(e, inst, 0);
+    return LLVMBuildICmp(e->builder, predicates[inst->attr.kind],
+                         is_vote_on_bit(inst) ? emit_opaque(e, x) : x, emit_operand(e, inst, 1),
+                         "");
 }
 
 /* LLVM makes a minimum of a float that a comparison of it chooses, which loses the sign of a zero

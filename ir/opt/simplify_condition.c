@@ -1,4 +1,5 @@
 /* Rules for comparisons and selections. */
+#include "ir/formats.h"
 #include "ir/opt/rules.h"
 
 static const struct {
@@ -97,6 +98,32 @@ static struct ir_value *select_truth(struct ir_builder *b, struct ir_value *cond
     return NULL;
 }
 
+/* A word or its complement, by one bit of another: how CUB matches digits across a warp. That bit,
+ * spread over a word, serves the test too. */
+static struct ir_value *complement_by_bit(struct ir_builder *b, struct ir_value *inst)
+{
+    struct ir_value *test = ir_left(inst), *x = ir_operand(inst, 1), *y = ir_operand(inst, 2);
+    bool negates_if_true = ir_is_not(x) && ir_left(x) == y;
+    uint64_t bit;
+    if (inst->type != IR_I32 || !(negates_if_true || (ir_is_not(y) && ir_left(y) == x)) ||
+        test->op != IR_ICMP || (test->attr.kind != IR_EQ && test->attr.kind != IR_NE) ||
+        !ir_is_const_of(ir_right(test), 0) || ir_left(test)->type != IR_I32 ||
+        !ir_matches(ir_left(test), IR_AND, &bit) || !is_power_of_two(bit))
+        return NULL;
+    struct ir_value *masked = ir_left(test);
+    struct ir_builder at_mask = ir_builder_before(masked);
+    struct ir_value *spread =
+        ir_field(&at_mask, ir_left(masked), (unsigned)__builtin_ctzll(bit), 1, true);
+    IR_EACH_USE (use, masked) {
+        const struct ir_value *user = use->user;
+        if (user->op == IR_ICMP && ir_is_const_of(ir_right(user), 0) &&
+            (user->attr.kind == IR_EQ || user->attr.kind == IR_NE))
+            ir_set_use(use, spread);
+    }
+    struct ir_value *result = ir_xor(b, negates_if_true ? y : x, spread);
+    return negates_if_true == (test->attr.kind == IR_NE) ? result : ir_not(b, result);
+}
+
 static struct ir_value *choose(struct ir_builder *b, struct ir_value *inst)
 {
     struct ir_value *condition = ir_left(inst), *x = ir_operand(inst, 1), *y = ir_operand(inst, 2);
@@ -114,7 +141,7 @@ static struct ir_value *choose(struct ir_builder *b, struct ir_value *inst)
         (ir_is_const(y) || (y->op == IR_BITCAST && ir_left(y)->type == ir_left(x)->type)))
         return ir_bitcast(
             b, ir_select(b, condition, ir_left(x), ir_bitcast(b, y, ir_left(x)->type)), inst->type);
-    return inst->type == IR_I1 ? select_truth(b, condition, x, y) : NULL;
+    return inst->type == IR_I1 ? select_truth(b, condition, x, y) : complement_by_bit(b, inst);
 }
 
 struct ir_value *ir_simplify_condition(struct ir_builder *b, struct ir_value *inst)

@@ -78,6 +78,15 @@ FORMULAS = {
         "prmt.b32 r, a, 0, 0xba98;",
         lambda a: sum(0xFF << bit for bit in range(0, 32, 8) if a >> bit & 0x80),
     ),
+    **{
+        f"a word or its complement, if a bit is {test} 0": (
+            f"and.b32 t, a, 32; setp.{test}.u32 p, t, 0; not.b32 u, b; selp.b32 r, b, u, p;"
+            f"and.b32 t, a, 0x80000000; setp.{test}.u32 q, t, 0; @q not.b32 r, r; @p add.u32 r, r, 5;",
+            lambda a, b, *, op=getattr(operator, test): (b if op(a & 32, 0) != op(a >> 31, 0) else ~b)
+            + 5 * op(a & 32, 0),
+        )
+        for test in ("eq", "ne")
+    },
     "lanes that meet in different rounds of a loop": (
         "mov.u32 t, %tid.x; mov.u32 v, 0; mov.u32 r, 0;"
         "L: xor.b32 u, v, t; and.b32 u, u, 1; setp.eq.u32 p, u, 0; @p bra N;"
