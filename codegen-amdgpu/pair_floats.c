@@ -19,6 +19,7 @@ struct pairing {
     struct map seats;          /* by value */
     LLVMValueRef open[WINDOW]; /* the latest unpaired operations that nothing has used yet */
     unsigned next;
+    int least_rating; /* pairs that share or already have their operands go first */
     unsigned fma_id, dpp_id, abs_id;
 };
 
@@ -133,13 +134,24 @@ static LLVMValueRef pack_input(struct pairing *p, LLVMValueRef lower, LLVMValueR
     return a == LLVMGetOperand(lower, index) ? pair : LLVMBuildFNeg(e->builder, pair, "");
 }
 
+/* Whether it can wait for its one user, which is being packed. */
+static bool can_follow(const struct pairing *p, LLVMValueRef value)
+{
+    return count_inputs(p, value) && is_free(p, value) && !LLVMGetNextUse(LLVMGetFirstUse(value)) &&
+           LLVMGetInstructionParent(value) == LLVMGetInsertBlock(p->e->builder);
+}
+
 static void pack(struct pairing *p, LLVMValueRef lower, LLVMValueRef upper)
 {
     struct emitter *e = p->e;
     LLVMValueRef x[3] = {0}, halves[] = {lower, upper};
     unsigned count = count_inputs(p, lower);
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef a = LLVMGetOperand(lower, i), b = LLVMGetOperand(upper, i);
+        if (can_follow(p, a) && can_follow(p, b) && a != b && rate(p, a, b) >= 0)
+            pack(p, a, b);
         x[i] = pack_input(p, lower, upper, i);
+    }
     LLVMValueRef result =
         count == 3 ? emit_intrinsic(e, "llvm.fma", LLVMTypeOf(x[0]), (struct arguments){x, 3})
                    : LLVMBuildBinOp(e->builder, opcode_of(lower), x[0], x[1], "");
@@ -163,7 +175,7 @@ static bool goes_above(const struct pairing *p, LLVMValueRef inst, LLVMValueRef 
 static void pair_or_open(struct pairing *p, LLVMValueRef inst)
 {
     LLVMValueRef *best = NULL;
-    int best_rating = -1;
+    int best_rating = p->least_rating - 1;
     for (unsigned age = 1; age <= WINDOW; age++) {
         LLVMValueRef *other = &p->open[(p->next + WINDOW - age) % WINDOW];
         int rating = *other ? rate(p, *other, inst) : REFUSED;
@@ -214,5 +226,6 @@ void pair_floats(struct emitter *e)
                         intrinsic("llvm.fabs")};
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(e->function.llvm); block;
          block = LLVMGetNextBasicBlock(block))
-        pair_in_block(&p, block);
+        for (p.least_rating = 1; p.least_rating >= 0; p.least_rating--)
+            pair_in_block(&p, block);
 }
