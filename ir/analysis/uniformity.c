@@ -95,17 +95,30 @@ static bool is_whole_groups(const struct analysis *a, const struct ir_value *val
     }
 }
 
+/* Threads that left a loop in different rounds took different values with them. */
+static bool is_uniform_in(const struct analysis *a, const struct ir_value *value,
+                          const struct ir_block *block)
+{
+    const struct ir_loop *loop = value->block ? a->loops.innermost[value->block->id] : NULL;
+    for (; loop && !ir_loop_contains(&a->loops, loop, block); loop = loop->parent) {
+        if (bitset_has(a->divergent_loops, loop->header->id))
+            return false;
+    }
+    return ir_is_uniform(&a->result, value);
+}
+
 /* A multiple of the group's size, plus the thread's place in the group. */
-static bool counts_threads(const struct analysis *a, const struct ir_value *value, unsigned depth)
+static bool counts_threads(const struct analysis *a, const struct ir_value *value,
+                           const struct ir_block *user, unsigned depth)
 {
     if (is_rank(a, value))
         return true;
     if (depth && (value->op == IR_ZEXT || value->op == IR_SEXT))
-        return counts_threads(a, ir_operand(value, 0), depth - 1);
+        return counts_threads(a, ir_operand(value, 0), user, depth - 1);
     for (unsigned i = 0; depth && (value->op == IR_ADD || value->op == IR_OR) && i < 2; i++) {
         const struct ir_value *other = ir_operand(value, !i);
-        if (ir_is_uniform(&a->result, other) && is_whole_groups(a, other, depth) &&
-            counts_threads(a, ir_operand(value, i), depth - 1))
+        if (is_whole_groups(a, other, depth) && is_uniform_in(a, other, user) &&
+            counts_threads(a, ir_operand(value, i), user, depth - 1))
             return true;
     }
     return false;
@@ -125,14 +138,16 @@ static bool names_the_group(const struct analysis *a, const struct ir_value *ins
     else if (inst->op != IR_AND && inst->op != IR_UDIV && inst->op != IR_SDIV)
         return false;
     return number % a->options.group_size == 0 &&
-           counts_threads(a, ir_operand(inst, 0), PATTERN_DEPTH);
+           counts_threads(a, ir_operand(inst, 0), inst->block, PATTERN_DEPTH);
 }
 
-static bool is_alike_in_warp(const struct ir_value *inst)
+static bool is_alike_in_warp(const struct analysis *a, const struct ir_value *inst)
 {
+    if (a->options.group_size != 32 || a->options.may_meet_apart)
+        return false;
     if (inst->op == IR_BALLOT || inst->op == IR_REDUCE)
         return ir_is_const_of(ir_operand(inst, 0), -1);
-    return inst->op == IR_ACTIVE_MASK ||
+    return (inst->op == IR_ACTIVE_MASK && !a->options.may_be_scattered) ||
            (inst->op == IR_SHUFFLE && ir_is_const_of(ir_operand(inst, 0), -1) &&
             ir_is_const(ir_operand(inst, 2)));
 }
@@ -165,8 +180,7 @@ static bool is_always_uniform(const struct analysis *a, const struct ir_value *i
                (decides_on_matrix(a, inst->block, 0) || decides_on_matrix(a, inst->block, 1));
     if (inst->op == IR_BARRIER_COUNT)
         return ir_is_const_of(ir_operand(inst, 1), 0);
-    return ir_is(inst, OP_UNIFORM) || (a->options.group_size == 32 && is_alike_in_warp(inst)) ||
-           names_the_group(a, inst);
+    return ir_is(inst, OP_UNIFORM) || is_alike_in_warp(a, inst) || names_the_group(a, inst);
 }
 
 static bool is_source(const struct analysis *a, const struct ir_value *inst)

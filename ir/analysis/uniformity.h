@@ -19,6 +19,8 @@ struct ir_uniformity_options {
     /* The threads may have run an instruction at different times, and seen different memory. */
     bool may_be_scattered;
     enum ir_shape shape; /* where the kernel tests it; .reqntid counts in any case */
+    /* One warp operation may have paired with different ones in different threads. */
+    bool may_meet_apart;
 };
 
 struct ir_uniformity {

@@ -1,7 +1,5 @@
 #include "ir/matrix/tiles.h"
 
-#include "ir/regalloc/liveness.h"
-
 enum { DEEPEST_PHIS = 32, DEEPEST_RECOMPUTATION = 6 };
 
 /* A block on each edge into or out of a loop gives conversions a place outside it. */
@@ -51,8 +49,10 @@ struct tiles tiles_start(struct arena *arena, struct ir_function *fn,
 
 bool tiles_is_uniform(const struct tiles *tiles, const struct ir_value *value)
 {
-    return !ir_needs_register(value) ||
-           (value->id < tiles->known_values && ir_is_uniform(&tiles->uniformity, value));
+    /* What is uniform in a loop that lanes leave at different times is not so after it. */
+    const struct ir_block *home = value->op == IR_PART ? value->whole->block : value->block;
+    return !home || (value->id < tiles->known_values && ir_is_uniform(&tiles->uniformity, value) &&
+                     !ir_is_partial(&tiles->uniformity, home));
 }
 
 bool tiles_may_have_phis(const struct tiles *tiles, const struct ir_block *block)

@@ -13,8 +13,7 @@ struct search {
     struct ir_need need;
     struct ir_uniformity warp;
     struct ir_block **ends;
-    bool has_two_warps;
-    enum ir_shape shape;
+    bool has_two_warps, meets_apart;
     ir_value_list classes;  /* one warp operation of each */
     uint32_t *marks, stamp; /* by block id */
     VEC(struct ir_block *) blocks;
@@ -174,6 +173,7 @@ static void note(struct search *s, const struct side *side, const struct ir_valu
     if (!(awaited & side->others))
         return;
     s->need.awaited[side->branch->id] |= awaited;
+    s->meets_apart |= (awaited & IR_EVENT_MEETINGS) != 0;
     if (!s->need.cause)
         s->need.cause = cause, s->need.reason = reason;
 }
@@ -194,7 +194,7 @@ static void search_inst(struct search *s, const struct side *side, const struct 
         /* Beyond two different barriers, the parts of a warp are still apart. */
         if (side->splits_warps && !(inst->attr.flags & IR_ALIGNED) &&
             side->others & IR_EVENT_BARRIER)
-            s->need.awaited[side->branch->id] |= IR_EVENT_MEETINGS;
+            note(s, side, inst, IR_EVENT_BARRIER | IR_EVENT_MEETINGS, NULL);
         note(s, side, inst, IR_EVENT_LAST_WORD,
              "a barrier may wait for threads that work and then exit");
     }
@@ -254,9 +254,8 @@ static void search_side(struct search *s, const struct ir_block *branch, unsigne
     }
 }
 
-static void search_branches(struct search *s, bool may_be_scattered)
+static void search_branches(struct search *s, struct ir_uniformity_options options)
 {
-    struct ir_uniformity_options options = {32, true, may_be_scattered, s->shape};
     s->need.wave = s->warp = ir_find_uniformity(s->arena, s->fn, options);
     options.group_size = 64;
     options.shape = IR_ANY_SHAPE;
@@ -278,7 +277,6 @@ struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigne
          .partners = ARENA_ARRAY(arena, uint64_t, fn->block_count),
          .awaited = ARENA_ARRAY(arena, uint64_t, fn->block_count)},
         .has_two_warps = wave_size == 64 && fn->module->max_threads > 32,
-        .shape = shape,
         .marks = ARENA_ARRAY(arena, uint32_t, fn->block_count),
     };
     s.need.scatters = bitset_new(arena, fn->block_count);
@@ -288,8 +286,14 @@ struct ir_need ir_find_need(struct arena *arena, struct ir_function *fn, unsigne
     if (!(s.need.ahead[fn->entry->id] & IR_EVENT_WAIT))
         return s.need;
     s.ends = ir_find_postdominators(arena, fn, true);
-    search_branches(&s, false);
-    if (s.need.cause)
-        search_branches(&s, true);
-    return s.need;
+    /* What is scheduled makes fewer values uniform, which may need more scheduling. */
+    struct ir_uniformity_options options = {32, true, .shape = shape};
+    for (;;) {
+        search_branches(&s, options);
+        if (options.may_be_scattered == (s.need.cause != NULL) &&
+            options.may_meet_apart == s.meets_apart)
+            return s.need;
+        options.may_be_scattered = true;
+        options.may_meet_apart = s.meets_apart;
+    }
 }

@@ -55,7 +55,7 @@ class Convergence:
         self.threads = self.shape[0] * self.shape[1] * self.shape[2]
         self.exits = self.chance.random() < 0.4
         # Where conditions name whole warps in the usual shapes, the kernel tests for those.
-        self.sources = self.chance.choice([["y", "z"], ["z", "plane"], ["x", "y"], ["t", "v", "x", "y", "z"]])
+        self.sources = self.chance.choice([["y", "z"], ["z", "plane"], ["x", "y"], ["t", "v", "x", "y", "z"], ["w", "y"]])
         self.body = Node("{}", [[Node(self.flow(self.sequence(), 3)) for _ in range(self.chance.randint(1, 4))]])
         self.roots = [self.body]
 
@@ -65,7 +65,7 @@ class Convergence:
 
     def condition(self, name: str) -> str:
         source = self.chance.choice(self.sources)
-        shift = {"y": 0, "z": 0, "v": 9, "t": self.chance.randrange(7)}.get(source, 5)
+        shift = {"y": 0, "z": 0, "v": 9, "w": 1, "t": self.chance.randrange(7)}.get(source, 5)
         test = self.chance.choice(["eq", "ne"])
         return f"shr.u32 a, {source}, {shift}; and.b32 a, a, 1; setp.{test}.u32 {name}, a, 0;"
 

@@ -107,6 +107,8 @@ class Products:
             [
                 "and.b32 x, lane, 3; mad.lo.u32 x, x, 8, scale; ld.shared.v2.f32 {f0, f1}, [x];",
                 "and.b32 x, lane, 28; add.u32 x, x, scale; ld.shared.f32 f0, [x]; ld.shared.f32 f1, [x+32];",
+                "{ mov.u32 x, 0; and.b32 y, lane, 3; COUNT: cvt.rn.f32.u32 f0, x; add.u32 x, x, 1;"
+                "setp.le.u32 p, x, y; @p bra COUNT; }",
                 "",
             ]
         )
