@@ -191,7 +191,7 @@ static bool make_attempt(const struct ir_module *module, const struct codegen_op
     e.builder = LLVMCreateBuilderInContext(e.context);
     LLVMTargetMachineRef machine = find_machine(options);
 
-    if (!repair_combines(machine))
+    if (!repair_target(machine))
         diag_error(diags, NO_LOC, "cannot prepare LLVM: %s", strerror(errno));
     build_module(&e, machine);
     if (options->verify)
@@ -214,7 +214,7 @@ static struct attempt plan_attempt(const struct ir_module *module, const struct 
         return (struct attempt){ALWAYS, 1};
     struct ir_budget budget = ir_find_budget(module, target);
     unsigned omissions = ORDERED | (module->live_registers > budget.safe ? CROWDED : 0) |
-                         (module->live_registers > (budget.safe + budget.most) / 2 ? FULL : 0);
+                         (module->live_registers > budget.likely ? FULL : 0);
     return (struct attempt){omissions, ir_expected_waves(module, target)};
 }
 
@@ -222,7 +222,7 @@ static struct attempt plan_attempt(const struct ir_module *module, const struct 
 static bool plan_again(const struct ir_module *module, const struct attempt *first,
                        struct attempt *second)
 {
-    enum { FEW_SPILLS = 24 };
+    enum { FEW_SPILLS = 12 };
     bool has_many = first->spills > FEW_SPILLS && module->live_registers;
     *second = (struct attempt){first->omissions | (has_many ? CROWDED | FULL : 0), 1};
     return first->spills && (first->waves > 1 || second->omissions != first->omissions);

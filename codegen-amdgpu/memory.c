@@ -132,7 +132,7 @@ static void qualify(struct emitter *e, const struct ir_value *access, LLVMValueR
     bool is_wide = is_too_wide_for_atomic(access, element);
     LLVMSetAlignment(instruction, 1u << __builtin_ctz(attr->align | offset));
     /* Code that counts on a warp's lanes running in step needs its accesses kept in order. */
-    LLVMSetVolatile(instruction, attr->flags & IR_VOLATILE || is_wide ||
+    LLVMSetVolatile(instruction, attr->flags & (IR_VOLATILE | IR_RELOADS) || is_wide ||
                                      (attr->order != IR_WEAK && attr->space == IR_SHARED));
     if (attr->order != IR_WEAK && !is_wide) {
         LLVMSetOrdering(instruction, emit_ordering(attr->order));

@@ -17,6 +17,7 @@ codegen_sources = files(
   'repairs/machine.cpp',
   'repairs/pipeline.cpp',
   'repairs/structure.cpp',
+  'repairs/virtuals.cpp',
   'special.c',
   'stack.cpp',
   'target.c',

@@ -72,6 +72,7 @@ ir_sources = files(
   'regalloc/order_for_pressure.c',
   'regalloc/ordering.c',
   'regalloc/pressure.c',
+  'regalloc/reload_shared.c',
   'schedule/calls.c',
   'schedule/carry.c',
   'schedule/expand_barriers.c',

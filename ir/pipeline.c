@@ -150,6 +150,7 @@ static void allocate_registers(struct pipeline *p)
         run(p, ir_remove_dead_code);
         run(p, ir_order_for_pressure);
     }
+    run(p, ir_reload_shared);
     run(p, ir_order_for_latency);
 }
 

@@ -1,14 +1,8 @@
 /* Stands between LLVM's DAG combiner and the target's PerformDAGCombine. Leaving a node as it is
  * is always right. */
-#include "codegen-amdgpu/repairs/repairs.h"
+#include "codegen-amdgpu/repairs/virtuals.h"
 
-#include <llvm/CodeGen/TargetLowering.h>
-#include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
-#include <llvm/IR/Module.h>
-#include <llvm/Target/TargetMachine.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 using namespace llvm;
 
@@ -162,35 +156,11 @@ SDValue careful_combine(const TargetLowering *lowering, SDNode *node,
     return result;
 }
 
-/* The target's classes are private to LLVM, so we cannot derive from them, and change the table of
- * virtual functions instead. In the Itanium C++ ABI, a pointer to a virtual member starts with
- * its offset in that table, plus one except on Arm. */
-Combine *slot_of_combine(const TargetLowering *lowering)
-{
-    auto member = &TargetLowering::PerformDAGCombine;
-    size_t offset;
-    memcpy(&offset, &member, sizeof offset);
-    return *reinterpret_cast<Combine *const *>(lowering) + offset / sizeof(Combine);
-}
-
 } // namespace
 
-LLVMBool repair_combines(LLVMTargetMachineRef machine)
+bool repair_combines(const TargetSubtargetInfo &subtarget)
 {
-    if (target_combine)
-        return true;
-    LLVMContext context;
-    Module module("", context);
-    Function *function = Function::Create(FunctionType::get(Type::getVoidTy(context), false),
-                                          Function::ExternalLinkage, "", module);
-    Combine *slot = slot_of_combine(reinterpret_cast<TargetMachine *>(machine)
-                                        ->getSubtargetImpl(*function)
-                                        ->getTargetLowering());
-
-    size_t page_size = sysconf(_SC_PAGESIZE);
-    char *page = reinterpret_cast<char *>(slot) - reinterpret_cast<uintptr_t>(slot) % page_size;
-    if (mprotect(page, page_size, PROT_READ | PROT_WRITE))
-        return false;
-    target_combine = std::exchange(*slot, careful_combine);
-    return true;
+    target_combine = replace_virtual(subtarget.getTargetLowering(),
+                                     &TargetLowering::PerformDAGCombine, careful_combine);
+    return target_combine;
 }

@@ -198,7 +198,8 @@ struct BeforeFolding : RepairPass<guard_against_folding> {
     }
 };
 
-/* The scheduler that runs after allocation takes time with the square of a region's length. */
+/* The scheduler that runs after allocation takes time with the square of a region's length. And
+ * loads are joined anywhere in a region, which keeps the later one's result live all that way. */
 struct RegionCutter : MachineFunctionPass {
     static inline char ID;
 
@@ -219,7 +220,7 @@ struct RegionCutter : MachineFunctionPass {
         for (MachineBasicBlock &block : function) {
             unsigned length = 0;
             for (MachineInstr &inst : make_range(block.begin(), block.getFirstTerminator())) {
-                if (inst.isMetaInstruction() || ++length % LONGEST_REGION)
+                if (inst.isTransient() || ++length % LONGEST_REGION)
                     continue;
                 static const unsigned barrier = find_by_name(info, "SCHED_BARRIER");
                 BuildMI(block, inst, inst.getDebugLoc(), info.get(barrier)).addImm(0);
@@ -241,9 +242,11 @@ void repair_machine_passes(void)
             passes->insertPass(&MachineSinkingLegacyID, new RepairPass<repeat_only_input>);
             /* That pass comes just before the folding, and removes any earlier watcher. */
             passes->insertPass(&PeepholeOptimizerLegacyID, new BeforeFolding);
-            passes->insertPass(&ExpandPostRAPseudosID, new RegionCutter);
             const PassInfo *orderings =
                 PassRegistry::getPassRegistry()->getPassInfo(StringRef("si-memory-legalizer"));
             passes->insertPass(orderings->getTypeInfo(), new RepairPass<await_write_back>);
+            const PassInfo *before_joining =
+                PassRegistry::getPassRegistry()->getPassInfo(StringRef("gcn-dpp-combine"));
+            passes->insertPass(before_joining->getTypeInfo(), new RegionCutter);
         });
 }

@@ -2,6 +2,7 @@
  * options cannot do that: they reach few passes, and hold for the whole process. */
 #include "codegen-amdgpu/repairs/repairs.h"
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -57,6 +58,7 @@ struct SpillCounter : MachineFunctionPass {
 
 struct ChoosingManager : legacy::PassManager {
     unsigned reasons = 0, *spills = nullptr;
+    StringSet<> seen;
 
     bool is_omitted(StringRef name) const
     {
@@ -71,7 +73,7 @@ struct ChoosingManager : legacy::PassManager {
         StringRef name = info ? info->getPassArgument() : "";
         if (name == "prologepilog")
             PassManager::add(new SpillCounter(*spills));
-        if (is_omitted(name))
+        if (is_omitted(name) || (!seen.insert(name).second && is_omitted((name + " again").str())))
             delete pass;
         else
             PassManager::add(pass);

@@ -11,9 +11,8 @@
 extern "C" {
 #endif
 
-/* Stops the target's rewriting of the selection graph where that is wrong. False if the system
- * does not let us. */
-LLVMBool repair_combines(LLVMTargetMachineRef machine);
+/* Replaces some of the target's functions. False if the system does not let us. */
+LLVMBool repair_target(LLVMTargetMachineRef machine);
 
 /* Adds a pass before the one that gives the flow graph its structure. */
 void repair_structuriser(void);

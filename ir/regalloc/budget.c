@@ -28,7 +28,7 @@ struct ir_budget ir_find_budget(const struct ir_module *module, const struct ir_
     if (module->wanted_registers)
         wanted = min_u64(wanted, max_u64(without_margin(module->wanted_registers), least));
     unsigned most = registers_for_blocks(module, target, 1);
-    return (struct ir_budget){least, (unsigned)wanted, most - most / 4, most};
+    return (struct ir_budget){least, (unsigned)wanted, most - most / 3, most - most / 5, most};
 }
 
 static unsigned registers_at_same_occupancy(const struct ir_target *target, unsigned needed)

@@ -9,6 +9,7 @@ struct ir_budget {
     unsigned free;   /* up to here, registers cost no occupancy */
     unsigned wanted; /* beyond, the kernel has less occupancy than its PTX asks for, or spills */
     unsigned safe;   /* beyond, it may spill once LLVM has hoisted, merged and joined its share */
+    unsigned likely; /* beyond, it is likely to */
     unsigned most;   /* beyond, it spills */
 };
 

@@ -52,6 +52,10 @@ static bool is_cheap(const struct ir_value *inst)
     case IR_SHL:
     case IR_LSHR:
     case IR_ASHR:
+    case IR_SMIN:
+    case IR_SMAX:
+    case IR_UMIN:
+    case IR_UMAX:
     case IR_SEXT:
     case IR_ZEXT:
     case IR_TRUNC:

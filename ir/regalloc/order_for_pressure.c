@@ -4,7 +4,6 @@
 
 bool ir_order_for_pressure(struct ir_function *fn, struct ir_pass_context *context)
 {
-    static const unsigned brief_depths[] = {0, 8};
     const struct ir_target *target = context->options->target;
     struct ir_pressure pressure = ir_find_pressure(context->scratch, fn, target);
     struct ir_ordering ordering = ir_ordering_new(context->scratch, fn, target, &pressure);
@@ -12,8 +11,8 @@ bool ir_order_for_pressure(struct ir_function *fn, struct ir_pass_context *conte
     bool changed = false;
     IR_EACH_BLOCK (block, fn) {
         unsigned peak = pressure.peaks[block->id];
-        for (size_t i = 0; i < COUNT_OF(brief_depths) && peak > enough; i++) {
-            struct ir_order_goal goal = {enough, peak - 1, .brief_depth = brief_depths[i]};
+        for (unsigned way = IR_AS_GIVEN; way <= IR_SUMS_ABREAST && peak > enough; way++) {
+            struct ir_order_goal goal = {enough, peak - 1, .preference = way};
             if (ir_order_block(&ordering, block, goal)) {
                 peak = ordering.live.peak;
                 changed = true;

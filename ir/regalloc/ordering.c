@@ -9,11 +9,18 @@ enum {
     MOST_CANDIDATES = 384 /* keeps the time linear */
 };
 
+/* A sum is a chain of like operations, each the deepest operand of the next. */
+struct chain {
+    uint32_t steps; /* that its sum, or the sum that it is a term of, takes after it */
+    bool is_term;
+};
+
 struct list {
     struct ir_ordering *ordering;
     struct ir_order_goal goal;
     struct ir_dependences graph;
-    uint32_t *due; /* by position: the earliest time, counted from the block's end */
+    uint32_t *due;        /* by position: the earliest time, counted from the block's end */
+    struct chain *chains; /* by position */
     uint32_t *ready, ready_count;
     uint32_t time;
 };
@@ -38,7 +45,7 @@ static unsigned latency_of(const struct ir_target *target, const struct ir_value
 
 /* Where every choice exceeds the limit, the least growth would open one computation after another
  * and finish none. The given order does finish them. */
-enum growth { SHRINKS, FITS, GROWS_BRIEFLY, GROWS };
+enum growth { SHRINKS, FITS, GROWS };
 
 /* Of two candidates the one with the lower rank is placed first. */
 struct rank {
@@ -53,6 +60,16 @@ static bool precedes(struct rank a, struct rank b)
     return a.wait != b.wait ? a.wait < b.wait : a.position > b.position;
 }
 
+static uint32_t turn_of(const struct list *list, uint32_t position)
+{
+    enum { SHORT_CHAIN = 8 };
+    switch (list->goal.preference) {
+    case IR_SHORT_CHAINS: return list->graph.nodes.items[position].depth >= SHORT_CHAIN;
+    case IR_SUMS_ABREAST: return list->chains[position].steps;
+    default: return 0;
+    }
+}
+
 static struct rank rank_of(const struct list *list, uint32_t position)
 {
     const struct ir_live_set *live = &list->ordering->live;
@@ -61,8 +78,7 @@ static struct rank rank_of(const struct list *list, uint32_t position)
     int limit = (int)list->goal.limit;
     if ((change.vector > 0 && live->now.vector + change.vector > limit) ||
         (change.scalar > 0 && live->now.scalar + change.scalar > SCALAR_LIMIT))
-        return (struct rank){node->depth < list->goal.brief_depth ? GROWS_BRIEFLY : GROWS, 0,
-                             position};
+        return (struct rank){GROWS, turn_of(list, position), position};
     bool shrinks = (change.vector < 0 && live->now.vector > limit) ||
                    (change.scalar < 0 && live->now.scalar > SCALAR_LIMIT);
     uint32_t due = list->due[position];
@@ -84,6 +100,26 @@ static uint32_t take_best(struct list *list)
     return best_rank.position;
 }
 
+static void follow_chain(struct list *list, uint32_t user, uint32_t operand)
+{
+    const struct ir_node *nodes = list->graph.nodes.items;
+    struct chain from = list->chains[user], *to = &list->chains[operand];
+    to->is_term |= from.is_term || nodes[operand].depth + 1 < nodes[user].depth;
+    bool is_step = !to->is_term && nodes[operand].inst->op == nodes[user].inst->op;
+    to->steps = (uint32_t)max_u64(to->steps, from.steps + is_step);
+}
+
+/* No sum runs ahead past a barrier or a store, which the loads of its terms cannot follow. */
+static void start_chains(struct list *list)
+{
+    enum { STEPS_TO_A_WRITE = 1024 };
+    uint32_t steps = 0;
+    for (uint32_t i = list->graph.nodes.count; i--;) {
+        steps += ir_is(list->graph.nodes.items[i].inst, OP_WRITES) ? STEPS_TO_A_WRITE : 0;
+        list->chains[i].steps = steps;
+    }
+}
+
 static struct ir_value *place(struct list *list, uint32_t position)
 {
     const struct ir_node *node = &list->graph.nodes.items[position];
@@ -96,6 +132,8 @@ static struct ir_value *place(struct list *list, uint32_t position)
         if (dependence.is_operand && list->goal.hides_latency)
             *due = (uint32_t)max_u64(*due, list->time +
                                                latency_of(list->ordering->target, earlier->inst));
+        if (dependence.is_operand)
+            follow_chain(list, position, dependence.earlier);
         if (!--earlier->dependents)
             list->ready[list->ready_count++] = dependence.earlier;
     }
@@ -117,6 +155,8 @@ bool ir_order_block(struct ir_ordering *ordering, struct ir_block *block, struct
     struct list list = {ordering, goal, ir_find_dependences(arena, block, ordering->positions)};
     uint32_t count = list.graph.nodes.count;
     list.due = ARENA_ARRAY(arena, uint32_t, count);
+    list.chains = ARENA_ARRAY(arena, struct chain, count);
+    start_chains(&list);
     list.ready = ARENA_ARRAY(arena, uint32_t, count);
     list.ready[list.ready_count++] = count - 1;
 

@@ -14,11 +14,18 @@ struct ir_ordering ir_ordering_new(struct arena *arena, const struct ir_function
                                    const struct ir_target *target,
                                    const struct ir_pressure *pressure);
 
+/* What goes on where every choice exceeds the limit. */
+enum ir_preference {
+    IR_AS_GIVEN,
+    IR_SHORT_CHAINS,
+    IR_SUMS_ABREAST, /* each sum takes a step in turn, so that terms which they share die early */
+};
+
 struct ir_order_goal {
-    unsigned limit;       /* from so many live vector registers on, only they count */
-    unsigned tolerated;   /* an order that needs more is dropped */
-    bool hides_latency;   /* below the limit; otherwise the order stays there */
-    unsigned brief_depth; /* at the limit, chains shorter than this are finished first */
+    unsigned limit;     /* from so many live vector registers on, only they count */
+    unsigned tolerated; /* an order that needs more is dropped */
+    bool hides_latency; /* below the limit; otherwise the order stays there */
+    enum ir_preference preference;
 };
 
 /* Returns whether the block has a new order. Its peak is then ordering->live.peak. */

@@ -63,6 +63,17 @@ class Registers(harness.TestCase):
             for arch in ("gfx1100", "gfx942"):
                 self.assertEqual(self.compile(holding(150, f".maxntid 128 {wish}"), arch), {"test": "0"})
 
+    def test_shared_words_are_loaded_again_rather_than_spilled(self):
+        body = ".shared .align 4 .b8 words[8192]; .reg .b32 %a; shl.b32 %a, %t, 2; mov.u32 %v0, words;"
+        body += "add.u32 %a, %a, %v0; st.shared.u32 [%a], %t; add.u32 %v0, %t, 1024; st.shared.u32 [%a+4096], %v0;"
+        body += "bar.sync 0;" + "".join(f"ld.shared.u32 %v{i}, [%a+{4 * i}];" for i in range(200))
+        body += "".join(f"sub.u32 %sum, %v{i % 200}, %sum; xor.b32 %sum, %sum, 5;" for i in range(400))
+        self.assertEqual(self.compile(module(body + "st.global.u32 [%at], %sum;"), "gfx942"), {"test": "0"})
+        sums = list(range(1024))
+        for i in range(400):
+            sums = [t + i % 200 - total ^ 5 for t, total in enumerate(sums)]
+        self.assertEqual(self.launch(1024)[0], [total % 2**32 for total in sums])
+
     def test_many_early_exits_need_few_lane_masks(self):
         step = "@%p bra END; st.volatile.global.u32 [%at], 0; mad.lo.u32 %sum, %sum, 3, 1;\n"
         exits = "".join(f"setp.eq.u32 %p, %t, {i}; {step}" for i in range(200))
