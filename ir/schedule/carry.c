@@ -139,7 +139,6 @@ static struct ir_value *in_frame(const struct pieces *p, struct ir_value *access
 
 static void put(const struct pieces *p, struct ir_builder *b, uint32_t slot, struct ir_value *value)
 {
-    value = ir_as_int(b, value);
     if (!p->frame) {
         ir_set(b, slot, value);
         return;
@@ -163,6 +162,20 @@ static bool is_own_phi(const struct piece *piece, const struct ir_value *value)
     return value->op == IR_PHI && value->block == piece->first;
 }
 
+/* Casts on the edges would make one value two, which could not share a register. */
+static struct ir_value *as_slot_type(const struct pieces *p, const struct piece *from,
+                                     struct ir_value *value)
+{
+    struct ir_value *inst = ir_definer(value);
+    bool is_own = piece_of(p, inst->block) == from;
+    struct ir_builder b = ir_builder_before(
+        is_own && inst->op != IR_PHI ? inst->next
+                                     : ir_after_phis(is_own ? inst->block : from->first));
+    return value->type == slot_type(value) || !inst->block
+               ? ir_as_int(&b, value)
+               : ir_convert(&b, IR_BITCAST, value, slot_type(value));
+}
+
 void carry_out_of(const struct pieces *p, struct ir_builder *b, const struct piece *from,
                   const struct piece *to, unsigned edge)
 {
@@ -175,7 +188,7 @@ void carry_out_of(const struct pieces *p, struct ir_builder *b, const struct pie
         struct ir_value *value =
             is_own_phi(to, item->value) ? ir_operand(item->value, edge) : item->value;
         if (held[item->slot] != value && value->op != IR_UNDEF)
-            put(p, b, item->slot, value);
+            put(p, b, item->slot, as_slot_type(p, from, value));
     }
     arena_free(arena);
 }
