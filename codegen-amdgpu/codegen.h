@@ -21,6 +21,7 @@ struct codegen_options {
     bool host_atomics;   /* atomics of every scope must work on mapped host memory */
     uint32_t stack_size; /* for recursion and alloca; 0 for the default */
     enum codegen_output output;
+    const char *disabled; /* may name repairs of repairs/faults.def, with commas between; or NULL */
 };
 
 /* Compiles a kernel that went through ir_run_pipeline for the target, or the data module, into a

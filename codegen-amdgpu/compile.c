@@ -20,8 +20,7 @@ const char *codegen_llvm_version(void)
     return LLVM_VERSION_STRING;
 }
 
-/* LLVM's options belong to the process, and can be set once. */
-static void set_up_llvm(struct arena *arena)
+static void set_up_llvm(void)
 {
     static bool is_set_up;
     if (is_set_up)
@@ -35,11 +34,14 @@ static void set_up_llvm(struct arena *arena)
     repair_structuriser();
     repair_machine_passes();
     stack_add_pass();
-    VEC(const char *) arguments = {0};
-    VEC_PUSH(arena, &arguments, "ptx2gfx");
-    /* They repeat our own passes, and undo ir_regroup_addresses and ir_lower_pressure. */
-    VEC_PUSH(arena, &arguments, "-amdgpu-scalar-ir-passes=false");
-    LLVMParseCommandLineOptions((int)arguments.count, arguments.items, NULL);
+}
+
+/* They belong to the process, and each run of lld resets them. */
+static void set_llvm_options(void)
+{
+    /* These passes repeat our own, and undo ir_regroup_addresses and ir_lower_pressure. */
+    static const char *const arguments[] = {"ptx2gfx", "-amdgpu-scalar-ir-passes=false"};
+    LLVMParseCommandLineOptions(COUNT_OF(arguments), arguments, NULL);
 }
 
 /* With a handler installed, LLVM reports an error here and then claims success. */
@@ -53,13 +55,12 @@ static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context)
     LLVMDisposeMessage(message);
 }
 
-/* LLVM mixes up the halves of registers when it names them apart, and works out wrong truth tables
- * for v_bitop3. */
 static const char *avoided_features(const struct ir_target *target)
 {
     if (target->generation == 11)
-        return "-real-true16";
-    return amdgpu_target_of(target)->features & HAS_BITOP3 ? "-bitop3-insts" : "";
+        return is_repaired(REPAIR_true16) ? "-real-true16" : "";
+    bool has_bitop3 = amdgpu_target_of(target)->features & HAS_BITOP3;
+    return has_bitop3 && is_repaired(REPAIR_bitop3) ? "-bitop3-insts" : "";
 }
 
 static LLVMTargetMachineRef new_machine(const struct codegen_options *options)
@@ -83,7 +84,7 @@ static LLVMTargetMachineRef find_machine(const struct codegen_options *options)
     static LLVMTargetMachineRef machine;
     static struct codegen_options made_for;
     if (made_for.target != options->target || made_for.level != options->level ||
-        made_for.output != options->output) {
+        made_for.output != options->output || made_for.disabled != options->disabled) {
         LLVMDisposeTargetMachine(machine);
         machine = new_machine(options);
         made_for = *options;
@@ -185,7 +186,8 @@ static bool make_attempt(const struct ir_module *module, const struct codegen_op
                         LLVMContextCreate(),
                         .module = module,
                         .least_waves = attempt->waves};
-    set_up_llvm(e.arena);
+    set_up_llvm();
+    set_llvm_options();
     LLVMContextSetDiagnosticHandler(e.context, note_diagnostic, &e);
     e.llvm_module = LLVMModuleCreateWithNameInContext("ptx2gfx", e.context);
     e.builder = LLVMCreateBuilderInContext(e.context);
@@ -232,6 +234,7 @@ bool codegen_compile(const struct ir_module *module, const struct codegen_option
                      struct text *out, bool *spills, struct diagnostics *diags)
 {
     struct arena *arena = arena_new();
+    choose_repairs(options->disabled, diags);
     struct attempt best = plan_attempt(module, options->target), second;
     best.output.arena = arena;
     bool is_done = make_attempt(module, options, &best, diags);

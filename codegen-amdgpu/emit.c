@@ -77,12 +77,13 @@ LLVMAttributeRef emit_attribute(const struct emitter *e, const char *name, uint6
 LLVMValueRef emit_opaque(struct emitter *e, LLVMValueRef value)
 {
     LLVMTypeRef half = emit_type(e, IR_F16), bits = emit_type(e, IR_I16);
-    if (LLVMTypeOf(value) == half) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (type == half || type == bits) {
         value = LLVMBuildBitCast(e->builder, value, bits, "");
         value = emit_opaque(e, LLVMBuildZExt(e->builder, value, emit_type(e, IR_I32), ""));
-        return LLVMBuildBitCast(e->builder, LLVMBuildTrunc(e->builder, value, bits, ""), half, "");
+        return LLVMBuildBitCast(e->builder, LLVMBuildTrunc(e->builder, value, bits, ""), type, "");
     }
-    return emit_intrinsic(e, "llvm.amdgcn.softwqm", LLVMTypeOf(value), ARGS(value));
+    return emit_intrinsic(e, "llvm.amdgcn.softwqm", type, ARGS(value));
 }
 
 LLVMValueRef emit_asm(struct emitter *e, enum asm_kind kind, const char *text,

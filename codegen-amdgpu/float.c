@@ -3,6 +3,7 @@
  * LLVM ignores or miscompiles every way of asking for another mode than the kernel's, so such an
  * operation is one assembly statement that sets the mode, operates and restores it. */
 #include "codegen-amdgpu/emit.h"
+#include "codegen-amdgpu/repairs/faults.h"
 #include "ir/analysis/subnormals.h"
 #include "ir/eval.h"
 
@@ -137,7 +138,7 @@ static LLVMValueRef convert(struct emitter *e, const struct ir_value *inst, LLVM
 {
     /* Otherwise LLVM fuses a product into the conversion, which loses a rounding and the sign of
      * zero. */
-    if (inst->type == IR_F16)
+    if (inst->type == IR_F16 && is_repaired(REPAIR_fused_conversion))
         x = emit_opaque(e, x);
     return LLVMBuildFPCast(e->builder, x, emit_type(e, inst->type), "");
 }
@@ -146,16 +147,50 @@ static LLVMValueRef convert(struct emitter *e, const struct ir_value *inst, LLVM
  * +0. */
 static LLVMValueRef term(struct emitter *e, LLVMValueRef x)
 {
-    return LLVMIsNull(x) ? emit_opaque(e, x) : x;
+    return LLVMIsNull(x) && is_repaired(REPAIR_zero_term) ? emit_opaque(e, x) : x;
 }
 
 /* It also takes -x - (-0) for -x. */
 static LLVMValueRef subtract(struct emitter *e, LLVMValueRef x, LLVMValueRef y)
 {
     x = term(e, x);
-    return LLVMIsConstant(y)
+    return LLVMIsConstant(y) && is_repaired(REPAIR_subtracted_zero)
                ? LLVMBuildFAdd(e->builder, x, term(e, LLVMBuildFNeg(e->builder, y, "")), "")
                : LLVMBuildFSub(e->builder, x, y, "");
+}
+
+/* Whether the bits come from a float of another width. LLVM splits an f64 to copy a sign. */
+static bool is_reinterpreted(const struct ir_value *value, enum ir_type lane, unsigned depth)
+{
+    enum { DEEPEST = 8 };
+    static const bool moves_bits[IR_OP_COUNT] = {
+        [IR_FNEG] = true,   [IR_FABS] = true,    [IR_COPYSIGN] = true, [IR_FFLUSH] = true,
+        [IR_SELECT] = true, [IR_BITCAST] = true, [IR_PACK] = true,     [IR_TRUNC] = true,
+        [IR_ZEXT] = true,   [IR_AND] = true,     [IR_OR] = true,       [IR_SHL] = true,
+        [IR_LSHR] = true,
+    };
+    if (ir_is_const(value))
+        return value->type == IR_F64 && float_is_nan(FLOAT_F64, ir_const_bits(value));
+    if (ir_types[value->type].is_float && ir_types[value->type].lane != lane)
+        return true;
+    for (uint32_t i = 0; moves_bits[value->op] && depth < DEEPEST && i < value->operand_count;
+         i++) {
+        if (is_reinterpreted(ir_operand(value, i), lane, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+/* LLVM takes bits that are no signalling NaN in one type for none in any, and would not quiet them.
+ */
+static LLVMValueRef extreme(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
+{
+    for (unsigned i = 0; i < 2 && is_repaired(REPAIR_reinterpreted_nan); i++) {
+        if (is_reinterpreted(ir_operand(inst, i), ir_types[inst->type].lane, 0))
+            x[i] = emit_opaque(e, x[i]);
+    }
+    return emit_intrinsic(e, inst->op == IR_FMIN ? "llvm.minimumnum" : "llvm.maximumnum",
+                          LLVMTypeOf(x[0]), ARGS(x[0], x[1]));
 }
 
 static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVMValueRef *x)
@@ -182,8 +217,8 @@ static LLVMValueRef operate(struct emitter *e, const struct ir_value *inst, LLVM
     case IR_FCONVERT: return convert(e, inst, x[0]);
     case IR_FMA: x[2] = term(e, x[2]); return emit_intrinsic(e, "llvm.fma", type, all);
     case IR_FSQRT: return emit_intrinsic(e, "llvm.sqrt", type, all);
-    case IR_FMIN: return emit_intrinsic(e, "llvm.minimumnum", type, all);
-    case IR_FMAX: return emit_intrinsic(e, "llvm.maximumnum", type, all);
+    case IR_FMIN:
+    case IR_FMAX: return extreme(e, inst, x);
     case IR_FSCALE: return emit_intrinsic(e, "llvm.ldexp", type, all);
     case IR_FEXPONENT: return emit_intrinsic(e, "llvm.amdgcn.frexp.exp", emit_type(e, IR_I32), all);
     default: return emit_intrinsic(e, to_integral[inst->attr.rounding], type, all);

@@ -1,5 +1,6 @@
 /* Integer arithmetic, logic and casts. Nothing here may give LLVM a poison value. */
 #include "codegen-amdgpu/emit.h"
+#include "codegen-amdgpu/repairs/faults.h"
 #include "ir/analysis/bits.h"
 
 static const LLVMOpcode opcodes[IR_OP_COUNT] = {
@@ -46,10 +47,23 @@ LLVMValueRef emit_binary(struct emitter *e, const struct ir_value *inst)
         x[i] = emit_value(e, operand);
         /* LLVM takes a thread's index under any mask of high bits for uniform. */
         if (inst->op == IR_AND && operand->op == IR_SPECIAL && operand->attr.kind == IR_THREAD_ID &&
-            !ir_is_const(ir_operand(inst, !i)))
+            !ir_is_const(ir_operand(inst, !i)) && is_repaired(REPAIR_masked_index))
             x[i] = emit_opaque(e, x[i]);
     }
     return LLVMBuildBinOp(e->builder, opcodes[inst->op], x[0], x[1], "");
+}
+
+/* A division by zero is undefined for LLVM, so it would drop other tests of the divisor. PTX leaves
+ * only the result open. A mask keeps what is known of the divisor's size. */
+static LLVMValueRef hide_divisor(struct emitter *e, const struct ir_value *divisor, LLVMValueRef y)
+{
+    if (ir_is_const(divisor) ||
+        (divisor->op == IR_SHL && ir_is_const_of(ir_operand(divisor, 0), 1)))
+        return y;
+    uint64_t mask = UINT64_MAX >> __builtin_clzll(ir_known_bits(divisor).largest | 1);
+    y = emit_opaque(e, y);
+    return mask >> 22 ? y
+                      : LLVMBuildAnd(e->builder, y, LLVMConstInt(LLVMTypeOf(y), mask, false), "");
 }
 
 /* LLVM divides in a narrower type, or in f32, where it knows enough of the operands. It does so up
@@ -63,13 +77,17 @@ LLVMValueRef emit_division(struct emitter *e, const struct ir_value *inst)
     LLVMValueRef x = emit_operand(e, inst, 0), y = emit_value(e, divisor);
     uint64_t largest = ir_known_bits(ir_operand(inst, 0)).largest | ir_known_bits(divisor).largest;
     bool is_unsigned = inst->op == IR_UDIV || inst->op == IR_UREM;
+    /* An overflow would be poison. */
+    if (!is_unsigned && ir_is_const_of(divisor, -1))
+        return inst->op == IR_SDIV ? LLVMBuildNeg(e->builder, x, "") : LLVMConstNull(type);
     if (inst->type == IR_I64 && is_unsigned && largest <= UINT32_MAX) {
         x = LLVMBuildTrunc(e->builder, x, emit_type(e, IR_I32), "");
         y = LLVMBuildTrunc(e->builder, y, emit_type(e, IR_I32), "");
     }
     bool is_multiplication = ir_is_const(divisor) && LLVMTypeOf(x) != emit_type(e, IR_I64);
-    if (largest >> 22 && !is_multiplication)
+    if (largest >> 22 && !is_multiplication && is_repaired(REPAIR_narrow_division))
         x = emit_opaque(e, x);
+    y = hide_divisor(e, divisor, y);
     return LLVMBuildZExtOrBitCast(
         e->builder, LLVMBuildBinOp(e->builder, opcodes[inst->op], x, y, ""), type, "");
 }
@@ -123,7 +141,7 @@ static LLVMValueRef high_product_by_words(struct emitter *e, LLVMValueRef x, LLV
 LLVMValueRef emit_high_product(struct emitter *e, const struct ir_value *inst)
 {
     unsigned bits = ir_type_bits(inst->type);
-    if (bits == 64)
+    if (bits == 64 && is_repaired(REPAIR_high_product))
         return high_product_by_words(e, emit_operand(e, inst, 0), emit_operand(e, inst, 1),
                                      inst->op == IR_SMULHI);
     LLVMTypeRef wide = LLVMIntTypeInContext(e->context, 2 * bits);
@@ -229,6 +247,7 @@ LLVMValueRef emit_select(struct emitter *e, const struct ir_value *inst)
     for (unsigned i = 0; i < 2; i++) {
         arms[i] = emit_operand(e, inst, i + 1);
         if (LLVMIsAFCmpInst(condition) && !LLVMIsConstant(arms[i]) &&
+            is_repaired(REPAIR_chosen_minimum) &&
             (arms[i] == LLVMGetOperand(condition, 0) || arms[i] == LLVMGetOperand(condition, 1)))
             arms[i] = emit_opaque(e, arms[i]);
     }

@@ -14,6 +14,7 @@ codegen_sources = files(
   'metadata.c',
   'pair_floats.c',
   'repairs/combines.cpp',
+  'repairs/faults.c',
   'repairs/machine.cpp',
   'repairs/pipeline.cpp',
   'repairs/structure.cpp',

@@ -77,6 +77,7 @@ static bool generate(const struct request *request, struct ir_module *module, st
         .host_atomics = request_has(request, PTX2GFX_HOST_ATOMICS),
         .stack_size = request->options.stack_size,
         .output = outputs[request->options.emit],
+        .disabled = request->options.disabled_passes,
     };
     bool spills;
     return codegen_compile(module, &options, out, &spills, &job->diags) && spills;

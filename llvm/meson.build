@@ -1,5 +1,5 @@
 # Meson's own LLVM dependency does not find llvm-config-22.
-llvm_config = find_program('llvm-config-22', 'llvm-config', version: '>=22')
+llvm_config = find_program('llvm-config-22', 'llvm-config', version: ['>=22', '<23'])
 llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
 llvm_bindir = run_command(llvm_config, '--bindir', check: true).stdout().strip()
 llvm_includedir = run_command(llvm_config, '--includedir', check: true).stdout().strip()

@@ -1,5 +1,6 @@
 /* Stands between LLVM's DAG combiner and the target's PerformDAGCombine. Leaving a node as it is
  * is always right. */
+#include "codegen-amdgpu/repairs/faults.h"
 #include "codegen-amdgpu/repairs/virtuals.h"
 
 #include <llvm/IR/IntrinsicsAMDGPU.h>
@@ -50,22 +51,26 @@ bool would_go_wrong(const SelectionDAG &graph, const SDNode *node)
     switch (node->getOpcode()) {
     /* Forming v_perm, it takes the sign bytes of a shift for zeros. */
     case ISD::OR:
-    case ISD::FSHR: return node->getValueType(0) == MVT::i32 && has_signed_shift(node, 0);
+    case ISD::FSHR:
+        return is_repaired(REPAIR_sign_bytes) && node->getValueType(0) == MVT::i32 &&
+               has_signed_shift(node, 0);
     /* It merges an addition into the node, which changes the carry that comes out. */
     case ISD::UADDO_CARRY:
-    case ISD::USUBO_CARRY: return node->hasAnyUseOfValue(1);
+    case ISD::USUBO_CARRY: return is_repaired(REPAIR_merged_carry) && node->hasAnyUseOfValue(1);
     /* It takes a number that is not "ordered and different" for an equal one, though it be NaN. */
     case ISD::SELECT:
-        return node->getOperand(0).getOpcode() == ISD::SETCC &&
+        return is_repaired(REPAIR_unordered_choice) &&
+               node->getOperand(0).getOpcode() == ISD::SETCC &&
                cast<CondCodeSDNode>(node->getOperand(0).getOperand(2))->get() == ISD::SETONE;
     /* Forming v_min3 from these, it forgets to make signalling NaNs quiet. */
     case ISD::FMINIMUMNUM:
     case ISD::FMAXIMUMNUM:
-        return !graph.getTargetLoweringInfo().isOperationLegal(node->getOpcode(),
-                                                               node->getValueType(0));
+        return is_repaired(REPAIR_min3) && !graph.getTargetLoweringInfo().isOperationLegal(
+                                               node->getOpcode(), node->getValueType(0));
     /* It drops the masks of a 24-bit product, and then selects a 32-bit multiply-add. */
     default:
         return node->getNumOperands() && node->getValueType(0) == MVT::i64 &&
+               is_repaired(REPAIR_product24) &&
                (is_intrinsic(node, {Intrinsic::amdgcn_mul_u24, Intrinsic::amdgcn_mul_i24}) ||
                 (node->isTargetOpcode() &&
                  StringRef(node->getOperationName(&graph)).ends_with("24")));
@@ -114,7 +119,7 @@ bool is_lone_packed_negation(const SDNode *node)
 /* Selection takes an upper half of -0 for +0, unless the pair is made of integers. */
 SDValue pack_as_integers(SelectionDAG &graph, SDNode *node)
 {
-    if (node->getValueType(0) != MVT::v2f16)
+    if (node->getValueType(0) != MVT::v2f16 || !is_repaired(REPAIR_packed_zero))
         return {};
     const auto *upper = dyn_cast<ConstantFPSDNode>(node->getOperand(1));
     if (!upper || !upper->getValueAPF().isNegZero() || node->getOperand(0).isUndef() ||
@@ -144,11 +149,12 @@ SDValue careful_combine(const TargetLowering *lowering, SDNode *node,
         return pack_as_integers(info.DAG, node);
     if (would_go_wrong(info.DAG, node))
         return {};
-    if (is_lone_packed_negation(node))
+    if (is_lone_packed_negation(node) && is_repaired(REPAIR_packed_negation))
         return info.DAG.UnrollVectorOp(node);
-    bool is_sum = node->getOpcode() == ISD::ADD;
+    bool is_sum = node->getOpcode() == ISD::ADD && is_repaired(REPAIR_dot_product);
     bool is_minimum =
-        is_contained({ISD::FMINNUM, ISD::FMINNUM_IEEE, ISD::FMINIMUMNUM}, node->getOpcode());
+        is_contained({ISD::FMINNUM, ISD::FMINNUM_IEEE, ISD::FMINIMUMNUM}, node->getOpcode()) &&
+        is_repaired(REPAIR_clamp);
     SDValue result = target_combine(lowering, node, info);
     if (result && ((is_sum && is_found_dot_product(result)) ||
                    (is_minimum && may_lose_sign_of_zero(info.DAG, result))))

@@ -1,5 +1,6 @@
 /* Mends machine instructions, and guards them against the passes that fold operands. The target's
  * opcodes and registers are private to LLVM, so they go by name. */
+#include "codegen-amdgpu/repairs/insertion.h"
 #include "codegen-amdgpu/repairs/repairs.h"
 
 #include <llvm/CodeGen/MachineFunctionPass.h>
@@ -7,8 +8,6 @@
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
-#include <llvm/PassInfo.h>
-#include <llvm/PassRegistry.h>
 #include <llvm/Target/RegisterTargetPassConfigCallback.h>
 
 using namespace llvm;
@@ -31,7 +30,7 @@ struct OrWatcher : MachineFunction::Delegate {
         const TargetInstrInfo *info = inst.getMF()->getSubtarget().getInstrInfo();
         if (info->getName(inst.getOpcode()).drop_front().starts_with("_OR_B32") &&
             info->getName(next.getOpcode()).drop_front().starts_with("_MOV_B32") &&
-            !inst.getOperand(1).isImm())
+            !inst.getOperand(1).isImm() && is_repaired(REPAIR_or_with_ones))
             inst.getOperand(1).ChangeToImmediate(-1);
     }
 };
@@ -98,10 +97,13 @@ Role role_of(const MachineInstr &inst, const TargetInstrInfo &info)
 /* Asking for a feature parses its name. */
 bool has_sdwa(const TargetSubtargetInfo &subtarget)
 {
-    static const unsigned bit =
-        find_if(subtarget.getAllProcessorFeatures(), [](const SubtargetFeatureKV &feature) {
-            return StringRef(feature.Key) == "sdwa";
-        })->Value;
+    static const unsigned bit = [&] {
+        for (const SubtargetFeatureKV &feature : subtarget.getAllProcessorFeatures()) {
+            if (StringRef(feature.Key) == "sdwa")
+                return feature.Value;
+        }
+        report_fatal_error("a repair needs the feature sdwa, which LLVM does not have");
+    }();
     return subtarget.hasFeature(bit);
 }
 
@@ -110,17 +112,30 @@ void guard_against_folding(MachineInstr &inst, const TargetInstrInfo &info)
     Role role = role_of(inst, info);
     if (role == Role::OPAQUE)
         turn_into_copy(inst, info);
-    else if ((role == Role::DPP_MOVE && feeds_wide_product(inst, info)) ||
-             (role == Role::SIGN_EXTENSION && has_sdwa(inst.getMF()->getSubtarget())))
+    else if ((role == Role::DPP_MOVE && is_repaired(REPAIR_dpp_product) &&
+              feeds_wide_product(inst, info)) ||
+             (role == Role::SIGN_EXTENSION && is_repaired(REPAIR_sdwa_sign) &&
+              has_sdwa(inst.getMF()->getSubtarget())))
         keep_apart(inst, info);
 }
 
-template <typename Names> unsigned find_by_name(const Names &names, StringRef name)
+template <typename Names> unsigned find_among(const Names &names, unsigned count, StringRef name)
 {
-    unsigned number = 0;
-    while (names.getName(number) != name)
-        number++;
-    return number;
+    for (unsigned number = 0; number < count; number++) {
+        if (names.getName(number) == name)
+            return number;
+    }
+    report_fatal_error("a repair needs " + name + ", which LLVM does not have");
+}
+
+unsigned find_by_name(const MCInstrInfo &info, StringRef name)
+{
+    return find_among(info, info.getNumOpcodes(), name);
+}
+
+unsigned find_by_name(const MCRegisterInfo &info, StringRef name)
+{
+    return find_among(info, info.getNumRegs(), name);
 }
 
 /* A scalar addition takes any set bit of a lane mask for a carry, also that of an idle lane. */
@@ -134,8 +149,7 @@ void mask_carry(MachineInstr &inst, const TargetInstrInfo &info)
     bool is_wide = names.getRegSizeInBits(carry.getReg(), registers) == 64;
     static const unsigned ands[] = {find_by_name(info, "S_AND_B32"),
                                     find_by_name(info, "S_AND_B64")};
-    static const unsigned masks[] = {find_by_name<MCRegisterInfo>(names, "EXEC_LO"),
-                                     find_by_name<MCRegisterInfo>(names, "EXEC")};
+    static const unsigned masks[] = {find_by_name(names, "EXEC_LO"), find_by_name(names, "EXEC")};
     Register masked = registers.cloneVirtualRegister(carry.getReg());
     BuildMI(*inst.getParent(), inst, inst.getDebugLoc(), info.get(ands[is_wide]), masked)
         .add(carry)
@@ -236,17 +250,13 @@ void repair_machine_passes(void)
 {
     static const RegisterTargetPassConfigCallback registration(
         [](TargetMachine &, PassManagerBase &, TargetPassConfig *passes) {
-            const PassInfo *masks =
-                PassRegistry::getPassRegistry()->getPassInfo(StringRef("si-i1-copies"));
-            passes->insertPass(masks->getTypeInfo(), new RepairPass<mask_carry>);
-            passes->insertPass(&MachineSinkingLegacyID, new RepairPass<repeat_only_input>);
+            if (is_repaired(REPAIR_scalar_carry))
+                insert_after(*passes, "si-i1-copies", new RepairPass<mask_carry>);
+            if (is_repaired(REPAIR_lone_phi))
+                insert_after(*passes, "machine-sink", new RepairPass<repeat_only_input>);
             /* That pass comes just before the folding, and removes any earlier watcher. */
-            passes->insertPass(&PeepholeOptimizerLegacyID, new BeforeFolding);
-            const PassInfo *orderings =
-                PassRegistry::getPassRegistry()->getPassInfo(StringRef("si-memory-legalizer"));
-            passes->insertPass(orderings->getTypeInfo(), new RepairPass<await_write_back>);
-            const PassInfo *before_joining =
-                PassRegistry::getPassRegistry()->getPassInfo(StringRef("gcn-dpp-combine"));
-            passes->insertPass(before_joining->getTypeInfo(), new RegionCutter);
+            insert_after(*passes, "peephole-opt", new BeforeFolding);
+            insert_after(*passes, "si-memory-legalizer", new RepairPass<await_write_back>);
+            insert_after(*passes, "gcn-dpp-combine", new RegionCutter);
         });
 }

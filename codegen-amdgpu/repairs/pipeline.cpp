@@ -1,5 +1,6 @@
 /* Runs LLVM's code generator without the passes that only cost time or undo our own work. LLVM's
  * options cannot do that: they reach few passes, and hold for the whole process. */
+#include "codegen-amdgpu/repairs/insertion.h"
 #include "codegen-amdgpu/repairs/repairs.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -27,6 +28,9 @@ constexpr Omission omissions[] = {
 #include "codegen-amdgpu/repairs/omissions.def"
 #undef OMIT
 };
+
+/* Those of insert_after that have yet to reach the manager. */
+SmallVector<std::pair<Pass *, StringRef>, 8> awaited;
 
 struct SpillCounter : MachineFunctionPass {
     static inline char ID;
@@ -69,6 +73,7 @@ struct ChoosingManager : legacy::PassManager {
 
     void add(Pass *pass) override
     {
+        erase_if(awaited, [&](const auto &entry) { return entry.first == pass; });
         const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
         StringRef name = info ? info->getPassArgument() : "";
         if (name == "prologepilog")
@@ -81,6 +86,13 @@ struct ChoosingManager : legacy::PassManager {
 };
 
 } // namespace
+
+void insert_after(TargetPassConfig &passes, StringRef name, Pass *ours)
+{
+    awaited.emplace_back(ours, name);
+    if (const PassInfo *info = Pass::lookupPassInfo(name))
+        passes.insertPass(info->getTypeInfo(), ours);
+}
 
 LLVMMemoryBufferRef run_chosen_passes(LLVMTargetMachineRef machine, LLVMModuleRef module,
                                       LLVMCodeGenFileType type, unsigned reasons, unsigned *spills)
@@ -97,6 +109,9 @@ LLVMMemoryBufferRef run_chosen_passes(LLVMTargetMachineRef machine, LLVMModuleRe
                 type == LLVMAssemblyFile ? CodeGenFileType::AssemblyFile
                                          : CodeGenFileType::ObjectFile))
             return nullptr;
+        if (!awaited.empty())
+            report_fatal_error("a repair needs the pass " + awaited[0].second +
+                               ", which LLVM does not run");
         passes.run(*unwrap(module));
     }
     return wrap(new SmallVectorMemoryBuffer(std::move(output), false));

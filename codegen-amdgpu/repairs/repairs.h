@@ -1,9 +1,11 @@
 /* LLVM 22's code generator gives wrong code for some valid IR. Where the pattern arises inside it,
  * no rule about our own IR can keep it away, so we step in through its C++ interface.
- * tests/end-to-end/test_llvm_faults.py and corpus/kernels/control have kernels that show them.
+ * faults.def lists the faults.
  *
  * The repairs are made once, and hold for all code that the process generates. */
 #pragma once
+
+#include "codegen-amdgpu/repairs/faults.h"
 
 #include <llvm-c/TargetMachine.h>
 

@@ -1,5 +1,6 @@
 /* StructurizeCFG hoists a phi's free input out of an else block, and then rewires the phis that it
  * made, in a way that can lose another input. We hoist such inputs first, so that it finds none. */
+#include "codegen-amdgpu/repairs/insertion.h"
 #include "codegen-amdgpu/repairs/repairs.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -8,7 +9,6 @@
 #include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/InitializePasses.h>
-#include <llvm/PassInfo.h>
 #include <llvm/PassRegistry.h>
 #include <llvm/Target/RegisterTargetPassConfigCallback.h>
 
@@ -66,9 +66,8 @@ void repair_structuriser(void)
 {
     static const RegisterTargetPassConfigCallback registration(
         [](TargetMachine &, PassManagerBase &, TargetPassConfig *passes) {
-            PassRegistry &registry = *PassRegistry::getPassRegistry();
-            initializeUnifyLoopExitsLegacyPassPass(registry);
-            const PassInfo *before = registry.getPassInfo(StringRef("unify-loop-exits"));
-            passes->insertPass(before->getTypeInfo(), new HoistPass);
+            initializeUnifyLoopExitsLegacyPassPass(*PassRegistry::getPassRegistry());
+            if (is_repaired(REPAIR_hoisted_input))
+                insert_after(*passes, "unify-loop-exits", new HoistPass);
         });
 }

@@ -36,13 +36,17 @@ def rows():
 ROWS = rows()
 
 
-def check(job):
+def ptx_of(formula):
+    functions, _, body = formula.rpartition(BODY)
+    return FRAME.replace("FUNCTIONS", functions).replace("FORMULA", body)
+
+
+def check(job, options=(), code=None):
+    """Runs the formula, or the code object `code` in its place."""
     name, (formula, rule), device = job
     data = b"".join(struct.pack("4I", *row) for row in ROWS)
-    functions, _, body = formula.rpartition(BODY)
-    ptx = FRAME.replace("FUNCTIONS", functions).replace("FORMULA", body)
-    kernel = launch.Launch(ptx, "test", [len(ROWS) // 256], [256], {"data": data}, ["ptr:data"])
-    outcome = launch.run(harness.TOOL, kernel, launch.device_options(device))
+    kernel = launch.Launch(ptx_of(formula), "test", [len(ROWS) // 256], [256], {"data": data}, ["ptr:data"])
+    outcome = launch.run(harness.TOOL, kernel, [*launch.device_options(device), *options], code)
     if outcome.failure:
         return [f"{name} on {device}: {outcome.failure}"]
     for index, (row, got) in enumerate(zip(ROWS, memoryview(outcome.buffers["data"]).cast("I")[::4])):

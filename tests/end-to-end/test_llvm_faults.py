@@ -1,10 +1,13 @@
 """Kernels that LLVM 22 miscompiles when it is left to itself. The results follow from the PTX ISA."""
 
+import re
 import struct
+import subprocess
 
 import formulas
 import harness
 from formulas import WORD, float_bits, signed
+from lib import ROOT, cases, launch
 
 THREE_AND_A_QUARTER = 0x40500000
 
@@ -73,6 +76,14 @@ FORMULAS = {
         "div.s64 x, x, y; mov.b64 {r, t}, x;",
         lambda a, b, c: quotient(signed(a, 24), signed(b | 1, 24)),
     ),
+    "quotient that is not chosen": (
+        "div.u32 t, a, b; setp.eq.u32 p, b, 0; selp.u32 r, 7, t, p;",
+        lambda a, b: a // b if b else 7,
+    ),
+    "quotient that overflows": (
+        "min.s32 t, a, 0x80000000; div.s32 t, t, -1; rem.s32 u, b, -1; add.u32 r, t, u;",
+        lambda a: 0x80000000,
+    ),
     "logic with shared terms": (
         "and.b32 t, a, b; or.b32 u, a, c; and.b32 v, t, u; or.b32 u, t, u; xor.b32 r, u, v;",
         lambda a, b, c: (a & b) ^ (a | c),
@@ -100,6 +111,10 @@ FORMULAS = {
         "min.f32 f, f, g; mov.b32 r, f;",
         lambda a, b, c: float_bits(min(3.25, b & 255)),
     ),
+    "least of a signalling NaN with a sign": (
+        "mov.b64 x, {a, b}; copysign.f64 x, x, 0d7FF0000000000001; min.f64 x, x, 0.5; mov.b64 {t, r}, x;",
+        lambda a: 0x3FE00000,
+    ),
     "negative zero between 0 and 1": (
         "and.b32 t, a, 0x80000000; st.volatile.u32 [o], t; ld.volatile.f32 f, [o];"
         "max.f32 f, f, 0.0; min.f32 f, f, 1.0; mov.b32 r, f;",
@@ -114,6 +129,11 @@ FORMULAS = {
         "and.b32 t, a, 0x80003fff; or.b32 t, t, 0x7f800000; st.volatile.u32 [o], t; ld.volatile.u32 t, [o];"
         "neg.bf16x2 r, t;",
         lambda a, b, c: (a & 0x80003FFF | 0x7F800000) ^ 0x80008000,
+    ),
+    "negation of a signalling NaN": (
+        "and.b32 t, a, 0x80003fff; or.b32 t, t, 0x7f800000; neg.f32 f, t; neg.f32 g, b; st.global.v2.f32 [o], {f, g};"
+        "mov.b32 r, f;",
+        lambda a: (a & 0x80003FFF | 0x7F800000) ^ 0x80000000,
     ),
     "upper half of a packed maximum": (
         "cvt.rn.f32.u8 f, a; cvt.rn.f32.u8 g, b; cvt.rn.f16x2.f32 t, f, g; and.b32 u, c, 0x3fff3fff;"
@@ -148,6 +168,10 @@ FORMULAS = {
         "mov.b64 x, {t, u}; st.global.b64 [o+8], x; membar.gl; ld.volatile.u32 r, [o+12];",
         lambda a, b, c: 0x295F6BAF,
     ),
+    "product as a half": (
+        "cvt.rn.f32.s8 f, a; cvt.rn.f32.u8 g, b; mul.rn.f32 f, f, g; cvt.rn.f16.f32 h, f; cvt.u32.u16 r, h;",
+        lambda a, b: struct.unpack("H", struct.pack("e", float(signed(a, 8)) * (b & 255)))[0],
+    ),
     "zero less zero": (
         "cvt.rn.f32.u8 f, a; sub.rn.f32 f, 0.0, f; cvt.rn.f32.u8 g, b; mul.rn.f32 f, f, g; mov.b32 r, f;",
         lambda a, b, c: float_bits((0.0 - (a & 255)) * (b & 255)),
@@ -170,13 +194,71 @@ FORMULAS = {
         "mov.u32 t, %tid.x; shfl.sync.bfly.b32 t, t, 1, 31, -1; mov.u32 u, %nctaid.y; mad.lo.u32 r, t, 31, u;",
         lambda a, b, c, thread: (thread ^ 1) * 31 + 1,
     ),
+    "comparison of uniform halves": (
+        ".reg .b16 k; ld.param.u64 x, [data]; ld.global.nc.f32 f, [x+12]; ld.global.nc.b16 k, [x+8];"
+        "cvt.rn.f16.f32 h, f; setp.ge.ftz.f16 p, h, k; setp.ltu.ftz.f16 q, h, k;"
+        "selp.u32 t, 7, 0, p; selp.u32 u, 7, 0, q; add.u32 r, t, u;",
+        lambda a: 7,
+    ),
     "conversion to half of a uniform value": (
         "mov.u32 t, %nctaid.y; cvt.rn.f32.u32 f, t; cvt.rn.f16.f32 h, f; cvt.u32.u16 r, h;",
         lambda a, b, c: 0x3C00,
     ),
 }
 
+TABLE = (ROOT / "codegen-amdgpu/repairs/faults.def").read_text()
+REPAIRS = re.findall(r'^REPAIR\((\w+), ".*",\s+"(.*)", (\w+)\)$', TABLE, re.MULTILINE)
+
+
+def goes_wrong(kernel, target, *options, code=None):
+    if kernel in FORMULAS:
+        return bool(formulas.check((kernel, FORMULAS[kernel], target), options, code))
+    case = cases.read(harness.CORPUS / f"kernels/{kernel}.case")
+    return bool(case.mismatch(launch.run(harness.TOOL, case.launch, [*launch.device_options(target), *options], code)))
+
+
+def check_repair(row):
+    name, kernel, target = row
+    if goes_wrong(kernel, target):
+        return [f"{name}: its kernel fails in spite of it"]
+    return [] if goes_wrong(kernel, target, f"--disable-passes=repair_{name}") else [f"{name}: it guards nothing"]
+
 
 class LlvmFaults(harness.TestCase):
     def test_formulas(self):
         self.assertEqual(formulas.failures_of(FORMULAS), [])
+
+    def test_each_repair_is_needed(self):
+        self.assertEqual(len(REPAIRS), TABLE.count("\nREPAIR("))
+        self.assertEqual(harness.failures_of(check_repair, [row for row in REPAIRS if row[2] != "none"]), [])
+
+    def test_switching_a_repair_off_warns(self):
+        process = self.tool("compile", harness.SAXPY, "--arch", "gfx1100", "--disable-passes=repair_clamp", "-o", "k")
+        self.assertIn("warning: a repair is off", process.stderr)
+
+    def goes_wrong_on_llc(self, kernel, source, options):
+        """`options` start with -mcpu. A crash counts, but an error message does not."""
+        command = ["llc-22", *options, "-filetype=obj", source, "-o", "k.o"]
+        process = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300)
+        if process.returncode < 0:
+            return True
+        self.assertEqual(process.returncode, 0, process.stderr)
+        self.command("ld.lld-22", "-shared", "k.o", "-o", "k.hsaco")
+        self.tool("info", "k.hsaco")
+        return goes_wrong(kernel, options[0].removeprefix("-mcpu="), code=self.folder / "k.hsaco")
+
+    def test_stock_llc_has_each_fault(self):
+        kernels = {name: kernel for name, kernel, _ in REPAIRS}
+        sources = sorted(ROOT.glob("tests/end-to-end/llvm-faults/*.ll"))
+        self.assertEqual(kernels.keys() - {source.stem for source in sources}, {"hoisted_input"})
+        for source in sources:
+            with self.subTest(source.stem):
+                options = source.read_text().splitlines()[0].split()[2:]
+                self.assertTrue(self.goes_wrong_on_llc(kernels[source.stem], source, options))
+
+    def test_division_leaves_llvm_nothing_undefined(self):
+        """The passes that llc runs, and we leave out, would make use of it."""
+        for kernel in "quotient that is not chosen", "quotient that overflows":
+            ptx = self.write("k.ptx", formulas.ptx_of(FORMULAS[kernel][0]))
+            self.tool("compile", ptx, "--arch", "gfx1100", "--emit", "llvm", "-o", "k.ll")
+            self.assertFalse(self.goes_wrong_on_llc(kernel, "k.ll", ["-mcpu=gfx1100"]), kernel)
