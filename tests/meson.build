@@ -28,5 +28,6 @@ foreach device : ['emulator', 'interpreter']
 endforeach
 alias_target('unit-tests', unit_tests)
 
+subdir('chains')
 subdir('end-to-end')
 subdir('fuzz')
