@@ -30,7 +30,7 @@ constexpr Omission omissions[] = {
 };
 
 /* Those of insert_after that have yet to reach the manager. */
-SmallVector<std::pair<Pass *, StringRef>, 8> awaited;
+std::vector<std::pair<Pass *, StringRef>> awaited;
 
 struct SpillCounter : MachineFunctionPass {
     static inline char ID;
