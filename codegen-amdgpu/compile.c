@@ -33,6 +33,7 @@ static void set_up_llvm(void)
     LLVMInitializeAMDGPUAsmParser();
     repair_structuriser();
     repair_machine_passes();
+    repair_waits();
     stack_add_pass();
 }
 

@@ -19,6 +19,7 @@ codegen_sources = files(
   'repairs/pipeline.cpp',
   'repairs/structure.cpp',
   'repairs/virtuals.cpp',
+  'repairs/waits.cpp',
   'special.c',
   'stack.cpp',
   'target.c',

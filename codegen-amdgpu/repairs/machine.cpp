@@ -165,19 +165,6 @@ void repeat_only_input(MachineInstr &inst, const TargetInstrInfo &)
         MachineInstrBuilder(*inst.getMF(), inst).add(inst.getOperand(1)).add(inst.getOperand(2));
 }
 
-/* AMDGPUUsage, "Memory Model": a release waits for its write-back. LLVM drops that wait if no load
- * or store is under way, but it keeps one that it did not make itself. */
-void await_write_back(MachineInstr &inst, const TargetInstrInfo &info)
-{
-    enum { GFX9_VMCNT_0 = 0xf70 };
-    static const unsigned write_back = find_by_name(info, "BUFFER_WBL2"),
-                          wait = find_by_name(info, "S_WAITCNT");
-    if (inst.getOpcode() == write_back)
-        BuildMI(*inst.getParent(), std::next(inst.getIterator()), inst.getDebugLoc(),
-                info.get(wait))
-            .addImm(GFX9_VMCNT_0);
-}
-
 template <void repair(MachineInstr &, const TargetInstrInfo &)>
 struct RepairPass : MachineFunctionPass {
     static inline char ID;
@@ -256,7 +243,6 @@ void repair_machine_passes(void)
                 insert_after(*passes, "machine-sink", new RepairPass<repeat_only_input>);
             /* That pass comes just before the folding, and removes any earlier watcher. */
             insert_after(*passes, "peephole-opt", new BeforeFolding);
-            insert_after(*passes, "si-memory-legalizer", new RepairPass<await_write_back>);
             insert_after(*passes, "gcn-dpp-combine", new RegionCutter);
         });
 }

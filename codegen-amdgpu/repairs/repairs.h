@@ -22,6 +22,9 @@ void repair_structuriser(void);
 /* Adds passes among the first optimisations of machine instructions. */
 void repair_machine_passes(void);
 
+/* Adds a pass after the one that turns orderings into waits. */
+void repair_waits(void);
+
 /* What omissions.def may ask of a module before one of LLVM's passes is left out. */
 enum omission_reason {
     ALWAYS = 0,

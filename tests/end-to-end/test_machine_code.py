@@ -75,6 +75,15 @@ class MachineCode(harness.TestCase):
                 code = self.assembly(HEAD + kernel(SETUP + release), arch)
                 self.assertRegex(code, r"buffer_wbl2.*\ns_waitcnt vmcnt\(0\)")
 
+    def test_release_awaits_the_store_of_a_loops_earlier_round(self):
+        loop = "mov.u32 %r2, 0; AGAIN: {} st.global.u32 [%rd2], %r2; add.u32 %r2, %r2, 1;"
+        loop += "setp.lt.u32 %p1, %r2, 9; @%p1 bra AGAIN;"
+        for arch, wait in (("gfx1030", "vscnt null, 0x0"), ("gfx1100", "vscnt null, 0x0"), ("gfx1201", "storecnt")):
+            self.assertIn(wait, self.assembly(HEAD + kernel(SETUP + loop.format("bar.sync 0;")), arch))
+        for arch, wait in (("gfx90a", r"vmcnt\(0\)"), ("gfx1100", "vscnt null, 0x0"), ("gfx1201", "storecnt")):
+            code = self.assembly(HEAD + kernel(SETUP + loop.format("st.release.gpu.global.u32 [%rd1], %r2;")), arch)
+            self.assertRegex(code, f"(?s){wait}.*global_store.*global_store")
+
     def test_our_assembly_names_no_scalar_register(self):
         """LLVM would not wait before one is written, though on gfx1010 a store may have yet to read it."""
         body = "".join(f"ld.global.nc.u64 %rd3, [%rd1+{256 * i}]; st.global.u32 [%rd3], %r1;" for i in range(300))
