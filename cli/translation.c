@@ -43,7 +43,7 @@ void translation_options_init(struct translation_options *given)
             {"cache-size", 0, POPT_ARG_STRING, &given->cache_size, 0,
              "the cache's limit (default 1G)", "BYTES"},
             {"verify", 0, POPT_BIT_SET, &given->flags, PTX2GFX_VERIFY,
-             "check the IR after every pass"},
+             "check the IR after every pass, and the machine code"},
             {"disable-passes", 0, POPT_ARG_STRING, &given->disabled_passes, 0,
              "leave out optimisations", "NAME,..."},
         }};

@@ -17,7 +17,7 @@ struct codegen_options {
     const struct ir_target *target;
     unsigned level; /* 0 to 3 */
     bool debug_info;
-    bool verify;         /* runs LLVM's verifier */
+    bool verify;         /* runs LLVM's verifier, and checks the machine code */
     bool host_atomics;   /* atomics of every scope must work on mapped host memory */
     uint32_t stack_size; /* for recursion and alloca; 0 for the default */
     enum codegen_output output;

@@ -1,5 +1,6 @@
 /* Builds an LLVM module and runs LLVM's code generator on it. The IR is optimised already, so
  * LLVM's own middle end, which would take longer than all the rest, is left out. */
+#include "codegen-amdgpu/check/check.h"
 #include "codegen-amdgpu/emit.h"
 #include "codegen-amdgpu/repairs/repairs.h"
 #include "codegen-amdgpu/stack.h"
@@ -231,6 +232,23 @@ static bool plan_again(const struct ir_module *module, const struct attempt *fir
     return first->spills && (first->waves > 1 || second->omissions != first->omissions);
 }
 
+/* The checker reads an object file, so for a listing we make one too. */
+static bool check_attempt(const struct ir_module *module, const struct codegen_options *options,
+                          struct attempt attempt, struct diagnostics *diags)
+{
+    uint32_t earlier_errors = diags->error_count;
+    if (options->output != CODEGEN_OBJECT) {
+        struct codegen_options for_object = *options;
+        for_object.output = CODEGEN_OBJECT;
+        attempt.output = (struct text){attempt.output.arena};
+        if (!make_attempt(module, &for_object, &attempt, diags))
+            return false;
+    }
+    check_machine_code((struct bytes){attempt.output.data, attempt.output.size}, options->target,
+                       module->kernel->loc, diags);
+    return diags->error_count == earlier_errors;
+}
+
 bool codegen_compile(const struct ir_module *module, const struct codegen_options *options,
                      struct text *out, bool *spills, struct diagnostics *diags)
 {
@@ -244,6 +262,8 @@ bool codegen_compile(const struct ir_module *module, const struct codegen_option
         is_done = make_attempt(module, options, &second, diags);
         best = second.spills < best.spills ? second : best;
     }
+    if (is_done && options->verify && module->kernel && options->output != CODEGEN_LLVM)
+        is_done = check_attempt(module, options, best, diags);
     if (is_done)
         text_append(out, best.output.data, best.output.size);
     *spills = best.spills;

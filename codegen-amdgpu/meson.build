@@ -1,6 +1,11 @@
 codegen_sources = files(
   'atomic.c',
   'body.c',
+  'check/check.c',
+  'check/decode.c',
+  'check/hazards.c',
+  'check/matrix_hazards.c',
+  'check/ordering.c',
   'compile.c',
   'debug_info.c',
   'declarations.c',

@@ -52,7 +52,7 @@ enum ptx2gfx_flag {
     PTX2GFX_FLUSHING_MFMA = 1 << 5,
     /* Give every kernel independent thread scheduling, whether it seems to need it or not. */
     PTX2GFX_ALWAYS_SCHEDULE = 1 << 6,
-    /* Check the IR after every pass. Slow; for finding faults in ptx2gfx. */
+    /* Check the IR after every pass, and the machine code. Slow; for finding faults in ptx2gfx. */
     PTX2GFX_VERIFY = 1 << 7,
     /* Avoid gfx11's matrix instructions for floats, whose sums may be off even for small integers.
      */

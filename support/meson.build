@@ -3,6 +3,7 @@ xxhash_dep = dependency('libxxhash')
 support_sources = files(
   'arena.c',
   'diagnostics.c',
+  'disassemble.c',
   'file.c',
   'launch_limits.c',
   'map.c',

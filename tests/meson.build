@@ -2,6 +2,7 @@ cmocka_dep = dependency('cmocka')
 
 unit_tests = []
 foreach path, dependencies : {
+  'codegen-amdgpu/test_check.c': [codegen_dep, llvm_shared_dep],
   'codegen-amdgpu/test_codegen.c': [codegen_dep, llvm_shared_dep],
   'container/test_container.c': container_dep,
   'device/test_device.c': [device_dep, llvm_shared_dep],
