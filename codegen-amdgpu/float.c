@@ -52,13 +52,24 @@ LLVMValueRef emit_flush(struct emitter *e, const struct ir_value *inst)
     return is_needless ? emit_operand(e, inst, 0) : flush(e, emit_operand(e, inst, 0));
 }
 
+/* LLVM folds an operation on such a value into each constant. */
+static bool is_choice_of_constants(const struct ir_value *value, unsigned depth)
+{
+    enum { DEEPEST = 4 };
+    bool is_made_of_them = depth < DEEPEST && ir_is(value, OP_EVALUATES);
+    for (uint32_t i = value->op == IR_SELECT; is_made_of_them && i < value->operand_count; i++)
+        is_made_of_them = is_choice_of_constants(ir_operand(value, i), depth + 1);
+    return is_made_of_them || ir_is_const(value);
+}
+
 /* The flushing mode permits flushing, but LLVM still folds x * 1 and max(x, x) to x, and constants
  * as it likes. */
 static bool invites_folding(const struct ir_value *inst, unsigned index)
 {
     const struct ir_value *operand = ir_operand(inst, index), *first = ir_operand(inst, 0);
     if (!ir_is_const(operand))
-        return index && operand == first && (inst->op == IR_FMIN || inst->op == IR_FMAX);
+        return is_choice_of_constants(operand, 0) ||
+               (index && operand == first && (inst->op == IR_FMIN || inst->op == IR_FMAX));
     double magnitude = fabs(float_to_double(FLOAT_F32, ir_const_bits(operand)));
     if (ir_is_const(first) && ir_is_const(ir_operand(inst, inst->operand_count > 1)))
         return true;

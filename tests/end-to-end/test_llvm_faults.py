@@ -168,6 +168,14 @@ FORMULAS = {
         "mov.b64 x, {t, u}; st.global.b64 [o+8], x; membar.gl; ld.volatile.u32 r, [o+12];",
         lambda a, b, c: 0x295F6BAF,
     ),
+    "flushed product of a choice of constants": (
+        "setp.lt.s32 p, a, 0; selp.f32 f, 0f004D4A6E, 0.5, p; mul.rn.ftz.f32 f, f, 0f80800001; mov.b32 r, f;",
+        lambda a: 0x80000000,
+    ),
+    "flushed sum of a choice of constants": (
+        "setp.lt.s32 p, a, 0; selp.f32 f, 0f004D4A6E, 0f00800001, p; add.rn.ftz.f32 f, f, 0f80800000; mov.b32 r, f;",
+        lambda a: 0x80800000 if a >> 31 else 0,
+    ),
     "product as a half": (
         "cvt.rn.f32.s8 f, a; cvt.rn.f32.u8 g, b; mul.rn.f32 f, f, g; cvt.rn.f16.f32 h, f; cvt.u32.u16 r, h;",
         lambda a, b: struct.unpack("H", struct.pack("e", float(signed(a, 8)) * (b & 255)))[0],
