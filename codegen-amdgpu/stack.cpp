@@ -2,6 +2,7 @@
  * functions that it calls, and gives each of those a symbol with the size of its frames. */
 #include "codegen-amdgpu/stack.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/MachineInstrBuilder.h>
@@ -9,6 +10,8 @@
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCExpr.h>
@@ -19,19 +22,34 @@ using namespace llvm;
 namespace
 {
 
+/* A function whose only caller was dead code may still call itself. */
+SetVector<const Function *> reached_from(const Function &kernel)
+{
+    SetVector<const Function *> reached;
+    reached.insert(&kernel);
+    for (size_t i = 0; i < reached.size(); i++) {
+        for (const Instruction &inst : instructions(reached[i])) {
+            const auto *call = dyn_cast<CallInst>(&inst);
+            if (call && call->getCalledFunction() && call->getCalledFunction()->hasLocalLinkage())
+                reached.insert(call->getCalledFunction());
+        }
+    }
+    return reached;
+}
+
 /* With those of the functions that it calls, recursion aside. */
 uint64_t largest_frame(MachineFunction &kernel)
 {
     int64_t largest = 0;
-    for (const Function &function : *kernel.getFunction().getParent()) {
+    SetVector<const Function *> reached = reached_from(kernel.getFunction());
+    for (const Function *function : drop_begin(reached)) {
         const MCSymbol *symbol =
-            kernel.getContext().lookupSymbol(".L" + function.getName() + ".private_seg_size");
+            kernel.getContext().lookupSymbol(".L" + function->getName() + ".private_seg_size");
         int64_t size = 0;
-        if (function.hasLocalLinkage() && !function.use_empty() &&
-            !(symbol && symbol->isVariable() &&
-              symbol->getVariableValue()->evaluateAsAbsolute(size)))
+        if (!symbol || !symbol->isVariable() ||
+            !symbol->getVariableValue()->evaluateAsAbsolute(size))
             kernel.getFunction().getContext().emitError(
-                "internal error: LLVM gave no frame size for " + function.getName());
+                "internal error: LLVM gave no frame size for " + function->getName());
         largest = std::max(largest, size);
     }
     return largest;

@@ -3,6 +3,7 @@
 #include "codegen-amdgpu/check/rules.h"
 
 enum { RESULT, FACTOR_A, FACTOR_B, ADDEND };
+enum { LONGEST_MFMA_WAIT = 18 };
 
 /* The wait states after an MFMA, before its result is used or its addend overwritten. */
 static const struct timing {
@@ -44,6 +45,22 @@ static bool is_factor(struct pair p)
     return overlap(result, operands[FACTOR_A]) || overlap(result, operands[FACTOR_B]);
 }
 
+static bool is_whole_addend(struct pair p)
+{
+    struct registers result = p.first->operands.items[RESULT],
+                     addend = p.second->operands.items[ADDEND];
+    return addend.first == result.first && addend.count == result.count;
+}
+
+/* An MFMA that adds to a result and overwrites some of it has waited for it, and its own rule
+ * covers what follows. */
+static unsigned until_replaced(struct pair p)
+{
+    bool is_replaced = second_is(p, MFMA) && is_whole_addend(p) &&
+                       overlap(p.first->operands.items[RESULT], p.second->operands.items[RESULT]);
+    return is_replaced ? LONGEST_MFMA_WAIT : wait_states(p);
+}
+
 static unsigned mfma_result(struct pair p)
 {
     const struct timing *timing = timing_of(p.first);
@@ -55,8 +72,7 @@ static unsigned mfma_result(struct pair p)
         return reads_result(p, VECTORS) ? timing->in_memory : 0;
     if (!second_is(p, MFMA) || is_factor(p))
         return timing->as_operand;
-    bool is_whole = addend.first == result.first && addend.count == result.count;
-    return overlap(result, addend) && !is_whole ? timing->as_part_of_addend : 0;
+    return overlap(result, addend) && !is_whole_addend(p) ? timing->as_part_of_addend : 0;
 }
 
 static unsigned mfma_addend(struct pair p)
@@ -91,7 +107,7 @@ static unsigned wmma_result(struct pair p)
 /* clang-format off */
 const struct rule matrix_rules[] = {
     {"MFMA of known timing", CDNA2 | CDNA3,           MFMA,  1, unknown_timing, wait_states},
-    {"MFMA result",          CDNA2 | CDNA3,           MFMA, 18, mfma_result,    wait_states},
+    {"MFMA result",          CDNA2 | CDNA3,           MFMA, LONGEST_MFMA_WAIT, mfma_result, until_replaced},
     {"MFMA addend",          CDNA2 | CDNA3,           MFMA,  7, mfma_addend,    wait_states},
     {"MFMA input",           CDNA2 | CDNA3,           VALU,  4, mfma_input,     wait_states},
     {"dot product",          CDNA2 | CDNA3,           DOT,   3, dot_result,     wait_states},

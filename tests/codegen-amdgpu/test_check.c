@@ -37,6 +37,7 @@ static const struct sequence {
     {"MFMA of known timing", "gfx942", "", MFMA, "v_mfma_f32_4x4x1_16b_f32 v[0:3], v4, v5, v[0:3]", ""},
     {"MFMA result", "gfx942", MFMA, "s_nop 6", "s_nop 5", "v_add_f32 v20, v3, v3"},
     {"MFMA result", "gfx90a", "v_mfma_f64_16x16x4f64 v[0:7], v[8:9], v[8:9], v[0:7]", "s_nop 15\ns_nop 1", "s_nop 15\ns_nop 0", "ds_write_b32 v9, v7"},
+    {"MFMA result", "gfx942", MFMA, "v_mfma_f32_16x16x16_f16 v[2:5], v[6:7], v[6:7], v[0:3]", "v_mfma_f32_16x16x16_f16 v[12:15], v[6:7], v[6:7], v[0:3]", "v_mfma_f32_16x16x16_f16 v[2:5], v[6:7], v[6:7], v[2:5]"},
     {"MFMA addend", "gfx942", MFMA, "s_nop 2", "s_nop 1", "v_mov_b32 v9, 0"},
     {"MFMA input", "gfx942", "v_mov_b32 v7, 0", "s_nop 1", "s_nop 0", MFMA},
     {"dot product", "gfx90a", "v_dot4_u32_u8 v1, v2, v3, v4", "s_nop 2", "s_nop 1", STORE},
