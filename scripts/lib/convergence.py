@@ -55,7 +55,8 @@ class Convergence:
         self.threads = self.shape[0] * self.shape[1] * self.shape[2]
         self.exits = self.chance.random() < 0.4
         # Where conditions name whole warps in the usual shapes, the kernel tests for those.
-        self.sources = self.chance.choice([["y", "z"], ["z", "plane"], ["x", "y"], ["t", "v", "x", "y", "z"], ["w", "y"]])
+        self.sources = self.chance.choice(
+            [["y", "z"], ["z", "plane"], ["x", "y"], ["t", "v", "x", "y", "z"], ["w", "y"]])
         self.body = Node("{}", [[Node(self.flow(self.sequence(), 3)) for _ in range(self.chance.randint(1, 4))]])
         self.roots = [self.body]
 
