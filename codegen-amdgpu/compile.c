@@ -228,7 +228,7 @@ static bool plan_again(const struct ir_module *module, const struct attempt *fir
 {
     enum { FEW_SPILLS = 12 };
     bool has_many = first->spills > FEW_SPILLS && module->live_registers;
-    *second = (struct attempt){first->omissions | (has_many ? CROWDED | FULL : 0), 1};
+    *second = (struct attempt){first->omissions | (has_many ? CROWDED | FULL | SPILLED : 0), 1};
     return first->spills && (first->waves > 1 || second->omissions != first->omissions);
 }
 

@@ -32,6 +32,7 @@ enum omission_reason {
     CROWDED = 1 << 1, /* the kernel may spill */
     FULL = 1 << 2,    /* it is likely to */
     ADDS_FLOATS_ATOMICALLY = 1 << 3,
+    SPILLED = 1 << 4, /* an earlier attempt spilled many registers */
 };
 
 /* Generates code. `reasons` has those of enum omission_reason that hold. `spills` gets how many

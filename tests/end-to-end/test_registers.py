@@ -74,6 +74,17 @@ class Registers(harness.TestCase):
             sums = [t + i % 200 - total ^ 5 for t, total in enumerate(sums)]
         self.assertEqual(self.launch(1024)[0], [total % 2**32 for total in sums])
 
+    def test_sums_stay_beside_their_terms(self):
+        step = "sub.u32 %sum, %v0, %sum; xor.b32 %sum, %sum, 5;\n"
+        body = "".join(f"ld.volatile.global.u32 %v0, [%at+{4 * i}]; {step}" for i in range(200))
+        body += "bar.sync 0; setp.eq.u32 %p, %t, 7; @%p st.volatile.global.u32 [%at+4096], 0;"
+        ptx = module(body + "st.global.u32 [%at], %sum;", ".maxntid 1024")
+        self.assertEqual(self.compile(ptx, "gfx942"), {"test": "0"})
+        sums = list(range(1024))
+        for i in range(200):
+            sums = [t + i - total ^ 5 for t, total in enumerate(sums)]
+        self.assertEqual(self.launch(1024)[0], [total % 2**32 for total in sums])
+
     def test_many_early_exits_need_few_lane_masks(self):
         step = "@%p bra END; st.volatile.global.u32 [%at], 0; mad.lo.u32 %sum, %sum, 3, 1;\n"
         exits = "".join(f"setp.eq.u32 %p, %t, {i}; {step}" for i in range(200))
