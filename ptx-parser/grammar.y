@@ -18,6 +18,10 @@ int ptx_grammar_lex(PTX_GRAMMAR_STYPE *value, source_loc *loc, struct parser *p)
 
 %code {
 #pragma GCC diagnostic ignored "-Wunused-but-set-variable" /* Bison's own count of errors */
+/* GCC would keep a part of $$ in a register, and each reduction would stall on joining it again. */
+#ifndef __clang__
+#pragma GCC optimize("no-tree-sra")
+#endif
 #define YYLLOC_DEFAULT(current, rhs, count) ((current) = YYRHSLOC(rhs, (count) ? 1 : 0))
 #define PUSH(value) VEC_PUSH(p->scratch, &p->values, value)
 
