@@ -48,13 +48,18 @@ static enum device_status open_interpreters(const struct device_options *options
 static enum device_status open_backend(const struct device_options *options,
                                        struct device_group *group, struct device_report *report)
 {
-    bool is_observed = options->checks || options->observer || options->shuffle;
-    if (options->kind == DEVICE_INTERPRETER || (options->kind == DEVICE_AUTO && is_observed))
+    bool is_observed = options->checks || options->observer;
+    if (options->kind == DEVICE_INTERPRETER ||
+        (options->kind == DEVICE_AUTO && (is_observed || options->shuffle)))
         return open_interpreters(options, group, report);
     if (is_observed) {
-        device_report_error(
-            report, "checking, tracing and shuffling need the interpreter, not the device '%s'",
-            device_kind_name(options->kind));
+        device_report_error(report,
+                            "checking and tracing need the interpreter, not the device '%s'",
+                            device_kind_name(options->kind));
+        return DEVICE_BAD_OPTION;
+    }
+    if (options->shuffle && options->kind == DEVICE_GPU) {
+        device_report_error(report, "shuffling needs the interpreter or the emulator, not a GPU");
         return DEVICE_BAD_OPTION;
     }
     return hsa_devices_open(options, group, report);
@@ -64,10 +69,12 @@ enum device_status device_open_all(const struct device_options *options, struct 
                                    struct device_report *report)
 {
     *group = (struct device_group){0};
-    uint64_t fill = 0;
+    uint64_t fill = 0, seed = 0;
     const char *error =
         options->fill ? number_parse(report->arena, "--fill", options->fill, 0, UINT8_MAX, &fill)
                       : NULL;
+    if (!error && options->shuffle)
+        error = number_parse(report->arena, "--shuffle", options->shuffle, 0, INT64_MAX, &seed);
     if (error) {
         device_report_error(report, "%s", error);
         return DEVICE_BAD_OPTION;
@@ -79,6 +86,8 @@ enum device_status device_open_all(const struct device_options *options, struct 
         device->first_place = i;
         device->fills_memory = options->fill;
         device->fill = (uint8_t)fill;
+        device->is_shuffled = options->shuffle;
+        device->shuffle_seed = seed;
         pthread_mutex_init(&device->fault_lock, NULL);
         pthread_mutex_init(&device->lock, NULL);
         pthread_cond_init(&device->event_issued, NULL);

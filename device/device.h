@@ -49,7 +49,7 @@ struct device_options {
     unsigned count; /* of emulated or interpreting devices, for device_open_all; 0 for one */
     /* Numbers as the user wrote them, or NULL. */
     const char *fill;    /* the byte that new allocations hold */
-    const char *shuffle; /* interpreter only: the seed of an order for warps and blocks */
+    const char *shuffle; /* not on a GPU: the seed of an order for warps and blocks */
 };
 
 #define DEVICE_DEFAULT_ARCH "gfx1100"
@@ -110,6 +110,8 @@ struct device {
     unsigned checks;      /* a bit for each enum check */
     bool fills_memory;
     uint8_t fill;
+    bool is_shuffled;
+    uint64_t shuffle_seed;
     _Atomic uint64_t launch_count; /* of the whole group, in its first device */
 
     /* For queues. Their user sets these two before the first command. */

@@ -60,3 +60,7 @@ bool emulator_queue_fault(const hsa_queue_t *queue, struct emulator_fault *fault
 /* Later dispatches fault once their waves have together executed about `limit` instructions.
  * 0, the default, means no limit. */
 void emulator_queue_limit_instructions(hsa_queue_t *queue, uint64_t limit);
+
+/* In later dispatches, the waves of a work-group take turns of lengths that the seed decides, and
+ * one may run far ahead of the others. */
+void emulator_queue_shuffle(hsa_queue_t *queue, uint64_t seed);

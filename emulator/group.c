@@ -1,10 +1,12 @@
 /* A work-group: sets up its waves as the kernel descriptor asks (AMDGPUUsage, "Initial Kernel
  * Execution State"), and runs them in turn. */
 #include "emulator/wave.h"
+#include "support/random.h"
 
 #include <stdlib.h>
 
-enum { SLICE = 20000 }; /* instructions, after which other groups get to run */
+/* In instructions, after which other waves and other groups get to run. */
+enum { TURN = 2000, SLICE = 20000 };
 
 struct group *group_new(struct dispatch *dispatch)
 {
@@ -130,6 +132,7 @@ void group_start(struct group *group, uint64_t number)
     const uint32_t sizes[] = {packet->workgroup_size_x, packet->workgroup_size_y,
                               packet->workgroup_size_z};
     const uint32_t grid[] = {packet->grid_size_x, packet->grid_size_y, packet->grid_size_z};
+    group->random = d->queue->shuffle_seed ^ number << 32;
     unsigned items = 1;
     for (unsigned axis = 0; axis < 3; number /= d->groups[axis++]) {
         group->id[axis] = (uint32_t)(number % d->groups[axis]);
@@ -153,6 +156,15 @@ static void account(struct wave *w, struct emulator_counts *totals)
     w->instructions = w->waits = 0;
 }
 
+/* Shuffled turns spread evenly over the orders of magnitude, so that waves both interleave closely
+ * and drift far apart. */
+static unsigned draw_turn(struct group *group)
+{
+    enum { HALVINGS = 11 };
+    return group->dispatch->queue->is_shuffled ? TURN >> random_bits(&group->random) % HALVINGS
+                                               : TURN;
+}
+
 /* Gives a turn to each wave that can run. False if there is none. */
 static bool run_round(struct group *group, struct emulator_counts *totals)
 {
@@ -160,7 +172,7 @@ static bool run_round(struct group *group, struct emulator_counts *totals)
     for (struct wave *w = group->waves; w < group->waves + group->wave_count; w++) {
         if (w->state != RUNNING && w->state != YIELDING)
             continue;
-        wave_run(w);
+        wave_run(w, draw_turn(group));
         account(w, totals);
         has_run = true;
     }
@@ -175,7 +187,7 @@ static bool open_barrier(struct group *group)
     for (struct wave *w = group->waves; w < group->waves + group->wave_count; w++) {
         if (w->state == AT_BARRIER) {
             w->state = RUNNING;
-            w->has_left_barrier = true;
+            w->has_left_barrier = !group->dispatch->queue->is_shuffled;
             is_awaited = true;
         }
     }

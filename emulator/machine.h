@@ -74,6 +74,8 @@ struct hardware_queue {
     unsigned gpu; /* its bit in a mapping's `gpus` */
     const hsa_queue_t *descriptor;
     _Atomic uint64_t read_index, instruction_limit, instructions, waits;
+    _Atomic uint64_t shuffle_seed;
+    atomic_bool is_shuffled;
 
     atomic_bool is_halted; /* by a fault, or by the owner, to end a kernel that is running */
     atomic_bool has_faulted;

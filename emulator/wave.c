@@ -8,8 +8,6 @@
 
 #include <stdio.h>
 
-enum { TURN = 2000 };
-
 static const char *kernel_name(const struct dispatch *dispatch)
 {
     MAP_EACH (entry, &dispatch->executable->symbols) {
@@ -183,13 +181,13 @@ static const struct instruction *fetch(struct executable *code, uint64_t address
     return inst || !is_in_code(code, address) ? inst : decode(code, address);
 }
 
-void wave_run(struct wave *w)
+void wave_run(struct wave *w, unsigned turn)
 {
     struct executable *code = w->group->dispatch->executable;
     unsigned vector_count = w->group->dispatch->vector_count;
     w->state = RUNNING;
     unsigned steps = 0, waits = 0;
-    for (const struct instruction *next = NULL; steps < TURN && w->state == RUNNING; steps++) {
+    for (const struct instruction *next = NULL; steps < turn && w->state == RUNNING; steps++) {
         const struct instruction *inst = next ? next : fetch(code, w->pc);
         if (!inst) {
             if (is_in_code(code, w->pc))

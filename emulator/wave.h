@@ -70,6 +70,7 @@ struct group {
     uint32_t id[3], size[3];
     unsigned wave_count;
     bool is_polling;
+    uint64_t random; /* where the queue is shuffled */
     uint8_t *lds, *scratch;
     struct mapping last_mapping; /* forgotten whenever the address space is released */
     struct wave waves[];
@@ -88,8 +89,8 @@ enum progress group_run(struct group *group);
 /* Runs all groups of the dispatch. */
 void schedule_groups(struct dispatch *dispatch);
 
-/* Runs until the wave must stop, or has had its turn. */
-void wave_run(struct wave *w);
+/* Runs until the wave must stop, or has had its turn of so many instructions. */
+void wave_run(struct wave *w, unsigned turn);
 
 /* Records the dispatch's first fault, and ends the wave. `lane` may be -1. Gives the record, or
  * NULL. */

@@ -5,10 +5,16 @@ from __future__ import annotations
 
 import argparse
 import functools
+import itertools
+import math
 import os
+import random
+import subprocess
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from lib import cases, launch, nvidia
@@ -24,6 +30,11 @@ FAMILIES: dict[str, Callable[[int], Generator | Convergence | Products | CudaSou
     "clang": functools.partial(CudaSource, "clang"),
     "nvcc": functools.partial(CudaSource, "nvcc"),
 }
+# What `--family all` draws from. It needs no compiler.
+BLEND = ["mixed"] * 6 + ["convergence"] * 3 + ["products"]
+ANY_TARGET = "gfx*"
+# NVIDIA's compiler crashes on some valid PTX.
+SECOND_REFERENCE = "interpreter -O0"
 
 
 def run(options: argparse.Namespace, kernel: launch.Launch, way: str) -> launch.Outcome:
@@ -43,6 +54,24 @@ def disagrees(options: argparse.Namespace, kernel: launch.Launch, way: str, expe
     return outcome.failure or "a different result" * (not expected.failure and outcome.buffers != expected.buffers)
 
 
+@functools.cache
+def kindred_targets(tool: str) -> list[list[str]]:
+    """Those whose names differ in the last digit alone get nearly the same code, and so share one chance."""
+    names = subprocess.check_output([tool, "--targets"], text=True).split()
+    return [list(kin) for _, kin in itertools.groupby(names, lambda name: name[:-1])]
+
+
+def settle(options: argparse.Namespace, seed: int) -> tuple[str, list[str]]:
+    """The seed's family and ways. In order, waves would hide an access that was moved past a barrier."""
+    chance = random.Random(f"ways {seed}")
+    family, target = chance.choice(BLEND), chance.choice(chance.choice(kindred_targets(options.tool)))
+    ways = options.ways.replace(ANY_TARGET, target).split(",")
+    return (
+        family if options.family == "all" else options.family,
+        [way + f" --shuffle={seed}" * way.startswith("gfx") for way in ways],
+    )
+
+
 def shrink(node: Node, still_fails: Callable[[], bool]) -> None:
     for body in node.children:
         for index in reversed(range(len(body))):
@@ -52,13 +81,22 @@ def shrink(node: Node, still_fails: Callable[[], bool]) -> None:
                 shrink(child, still_fails)
 
 
-def try_seed(options: argparse.Namespace, seed: int) -> str:
-    generator = FAMILIES[options.family](seed)
-    reference, *others = options.ways.split(",")
+@dataclass
+class Trial:
+    failure: str = ""
+    lacks_nvidia: bool = False
+
+
+def try_seed(options: argparse.Namespace, seed: int) -> Trial:
+    family, (reference, *others) = settle(options, seed)
+    generator = FAMILIES[family](seed)
     whole = generator.launch()
     expected = run(options, whole, reference)
+    if lacks_nvidia := bool(expected.failure) and reference.startswith("nvidia"):
+        reference = SECOND_REFERENCE
+        expected = run(options, whole, reference)
     if expected.failure:
-        return f"seed {seed} has no reference: {expected.failure[:300]}"
+        return Trial(f"{family} {seed} has no reference: {expected.failure[:300]}")
     for way in others:
         if not (failure := disagrees(options, whole, way, expected)):
             continue
@@ -72,36 +110,47 @@ def try_seed(options: argparse.Namespace, seed: int) -> str:
             cases.write(
                 options.keep / f"random-{seed}.case", generator.launch(), run(options, generator.launch(), reference)
             )
-        return f"seed {seed}, {way}: {failure[:300]}"
-    return ""
+        return Trial(f"{family} {seed}, {way}: {failure[:300]}", lacks_nvidia)
+    return Trial("", lacks_nvidia)
+
+
+def try_in_time(options: argparse.Namespace, deadline: float, seed: int) -> Trial | None:
+    return try_seed(options, seed) if time.monotonic() < deadline else None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", default="build/ptx2gfx")
-    parser.add_argument("--family", choices=FAMILIES, default="mixed")
+    parser.add_argument("--family", choices=[*FAMILIES, "all"], default="mixed")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--minutes", type=float, default=math.inf, help="start no kernel after so many")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--seconds", type=float, default=30, help="for one run")
     parser.add_argument(
         "--ways",
         default="interpreter -O0,interpreter,gfx1100,gfx942",
-        help="devices, each with any options; the first is the reference, and may be 'nvidia' or 'nvidia -O0'",
+        help="devices, each with any options; the first is the reference, and may be 'nvidia' or 'nvidia -O0'; "
+        f"'{ANY_TARGET}' is a target that the seed draws",
     )
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="shrink failures, and write them here as cases for the corpus"
     )
     options = parser.parse_args()
 
-    failures = 0
-    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for failure in filter(
-            None, pool.map(functools.partial(try_seed, options), range(options.first, options.first + options.count))
-        ):
-            print(failure, flush=True)
-            failures += 1
-    print(f"{failures} of {options.count} kernels failed")
-    return bool(failures)
+    attempt = functools.partial(try_in_time, options, time.monotonic() + 60 * options.minutes)
+    tried = failures = without_nvidia = 0
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for trial in filter(None, pool.map(attempt, range(options.first, options.first + options.count))):
+            if trial.failure:
+                print(trial.failure, flush=True)
+            tried += 1
+            failures += bool(trial.failure)
+            without_nvidia += trial.lacks_nvidia
+    if without_nvidia:
+        print(f"NVIDIA's driver failed on {without_nvidia} kernels; their reference was {SECOND_REFERENCE}")
+    print(f"{failures} of {tried} kernels failed")
+    return bool(failures) or without_nvidia == tried
 
 
 if __name__ == "__main__":

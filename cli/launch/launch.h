@@ -23,9 +23,9 @@ void launch_options_init(struct launch_options *given);
         TRANSLATION_OPTIONS(&(given)->translation)
 
 /* A row for `exec` too. */
-#define SHUFFLE_OPTION(variable)                                             \
-    {"shuffle", 0, POPT_ARG_STRING,                                          \
-     variable,  0, "on the interpreter, vary the order of warps and blocks", \
+#define SHUFFLE_OPTION(variable)                                        \
+    {"shuffle", 0, POPT_ARG_STRING,                                     \
+     variable,  0, "vary the order of warps and blocks (not on a GPU)", \
      "SEED"}
 
 #define LAUNCH_SYNOPSIS "{FILE... --grid X --block X | N.launch} [OPTION...]"

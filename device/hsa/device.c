@@ -121,6 +121,15 @@ struct gpu_launch hsa_describe_launch(const struct device_kernel *kernel,
     return described;
 }
 
+ptx2gfx_loader_status hsa_acquire_queue(const struct device *device, enum gpu_queue_kind kind,
+                                        struct gpu_queue **queue)
+{
+    LOADER_TRY(gpu_queue_acquire(device->gpu, kind, queue));
+    if (device->is_shuffled)
+        EMULATOR(emulator_queue_shuffle)((*queue)->ring, device->shuffle_seed);
+    return PTX2GFX_LOADER_OK;
+}
+
 static ptx2gfx_loader_status run_counted(struct gpu_queue *queue, const struct gpu_launch *launch,
                                          uint64_t instruction_limit, struct device_stats *stats)
 {
@@ -142,8 +151,8 @@ static enum device_status launch_kernel(const struct device_kernel *kernel,
 {
     struct device *device = kernel->program->device;
     struct gpu_queue *queue;
-    ptx2gfx_loader_status status = gpu_queue_acquire(
-        device->gpu, launch->is_cooperative ? QUEUE_COOPERATIVE : QUEUE_EXCLUSIVE, &queue);
+    ptx2gfx_loader_status status = hsa_acquire_queue(
+        device, launch->is_cooperative ? QUEUE_COOPERATIVE : QUEUE_EXCLUSIVE, &queue);
     if (status)
         return device_check_loader(status, report);
 

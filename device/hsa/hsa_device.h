@@ -50,5 +50,9 @@ struct code_place hsa_program_locate(const struct device_kernel *kernel, uint64_
 struct gpu_launch hsa_describe_launch(const struct device_kernel *kernel,
                                       const struct device_launch *launch);
 
+/* gpu_queue_acquire, with the device's settings applied to the queue. */
+ptx2gfx_loader_status hsa_acquire_queue(const struct device *device, enum gpu_queue_kind kind,
+                                        struct gpu_queue **queue);
+
 /* Once the loader knows of a fault: stops the GPU, and says what is known. */
 enum device_status hsa_explain_fault(struct device *device, struct device_report *report);

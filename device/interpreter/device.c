@@ -8,7 +8,6 @@
 #include "ir/pipeline.h"
 #include "loader/loader.h"
 #include "support/clock.h"
-#include "support/number.h"
 #include "support/pages.h"
 #include "support/printf_buffer.h"
 #include "support/whole_word.h"
@@ -18,8 +17,6 @@ struct interpreter_device {
     struct arena *arena;
     struct heap heap;
     const struct observer *observer;
-    bool is_shuffled;
-    uint64_t shuffle_seed;
     void *_Atomic spare_printf_buffer; /* of the default size */
 };
 
@@ -334,8 +331,8 @@ static enum device_status launch_kernel(const struct device_kernel *kernel,
         .printf_buffer = (uintptr_t)printf_buffer,
         .instruction_limit = launch->instruction_limit,
         .checks = device->base.checks,
-        .is_shuffled = device->is_shuffled,
-        .shuffle_seed = device->shuffle_seed,
+        .is_shuffled = device->base.is_shuffled,
+        .shuffle_seed = device->base.shuffle_seed,
         .observer = device->observer,
         .is_cancelled = &kernel->program->device->is_stopping,
     };
@@ -402,9 +399,6 @@ enum device_status interpreter_device_open(const struct device_options *options,
     unsigned checks = 0;
     const char *error =
         options->checks ? interpreter_parse_checks(report->arena, options->checks, &checks) : NULL;
-    uint64_t seed = 0;
-    if (!error && options->shuffle)
-        error = number_parse(report->arena, "--shuffle", options->shuffle, 0, INT64_MAX, &seed);
     if (error) {
         device_report_error(report, "%s", error);
         return DEVICE_BAD_OPTION;
@@ -415,9 +409,7 @@ enum device_status interpreter_device_open(const struct device_options *options,
         {&backend, DEVICE_INTERPRETER, limits, .virtual_memory = &virtual_memory, .checks = checks},
         arena,
         {.regions = {PTHREAD_MUTEX_INITIALIZER}, .remembers = checks != 0},
-        options->observer,
-        options->shuffle,
-        seed};
+        options->observer};
     *device = &opened->base;
     return DEVICE_OK;
 }

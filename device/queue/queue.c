@@ -5,6 +5,7 @@
  *
  * So a packet only ever waits for packets that were written before it, never for the host, and
  * queues that share an HSA queue cannot lock each other up. */
+#include "device/hsa/hsa_device.h"
 #include "device/queue/internal.h"
 
 #include <stdlib.h>
@@ -55,8 +56,7 @@ static enum device_status extend_hardware(struct device_queue *queue)
     forget_fence(queue);
     if (device_fault(device) || queue->hardware)
         return device->fault;
-    return settle_loader_call(device,
-                              gpu_queue_acquire(device->gpu, QUEUE_SHARED, &queue->hardware));
+    return settle_loader_call(device, hsa_acquire_queue(device, QUEUE_SHARED, &queue->hardware));
 }
 
 /* NULL where the GPU has no work, or has faulted. */

@@ -15,6 +15,7 @@ void *ptx2gfx_emulator_lookup(const char *name)
                 {"emulator_queue_counts", (void *)emulator_queue_counts},
         {"emulator_queue_fault", (void *)emulator_queue_fault},
         {"emulator_queue_limit_instructions", (void *)emulator_queue_limit_instructions},
+        {"emulator_queue_shuffle", (void *)emulator_queue_shuffle},
     };
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         if (!strcmp(functions[i].name, name))

@@ -248,3 +248,9 @@ void emulator_queue_limit_instructions(hsa_queue_t *queue, uint64_t limit)
 {
     queue_of(queue)->hardware.instruction_limit = limit;
 }
+
+void emulator_queue_shuffle(hsa_queue_t *queue, uint64_t seed)
+{
+    queue_of(queue)->hardware.shuffle_seed = seed;
+    queue_of(queue)->hardware.is_shuffled = true;
+}

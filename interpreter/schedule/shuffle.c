@@ -1,12 +1,10 @@
-/* Repeatable random choices (SplitMix64), which shake out what depends on the order of threads. */
+/* Repeatable random choices, which shake out what depends on the order of threads. */
 #include "interpreter/schedule/schedule.h"
+#include "support/random.h"
 
 uint32_t random_below(struct machine *machine, uint32_t bound)
 {
-    uint64_t bits = machine->random += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return (uint32_t)((bits ^ bits >> 31) % bound);
+    return (uint32_t)(random_bits(&machine->random) % bound);
 }
 
 void random_order(struct machine *machine, uint8_t *order, uint32_t count)

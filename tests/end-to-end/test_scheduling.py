@@ -47,7 +47,7 @@ class Scheduling(harness.TestCase):
                     expected = tuple(mixed(rank ^ 16, width) for rank in range(96))
                     self.assertEqual(struct.unpack("<96I", outcome.buffers["out"]), expected)
 
-    def test_warps_leave_a_barrier_together(self):
+    def test_warps_leave_a_barrier_together_unless_shuffled(self):
         """As in ggml's softmax, no second barrier stands between a read and the next reduction's write."""
         body = f"""{RANK}{PLACE} .shared .u32 s[128]; mov.u32 %r3, s; xor.b32 %r4, %r2, 127;
             mad.lo.u32 %r5, %r2, 4, %r3; mad.lo.u32 %r6, %r4, 4, %r3; st.shared.u32 [%r5], %r2; bar.sync 0;
@@ -60,6 +60,17 @@ class Scheduling(harness.TestCase):
         for device in set(harness.DEVICES) & {"interpreter", "gfx1100", "gfx942"}:
             outcome = launch.run(harness.TOOL, job, launch.device_options(device))
             self.assertEqual(list(struct.unpack("<128I", outcome.buffers["out"])), expected, device)
+            shuffled = [
+                launch.run(harness.TOOL, job, [*launch.device_options(device), f"--shuffle={seed}"])
+                for seed in (1, 1, 2, 3, 4)
+            ]
+            self.assertEqual({other.failure for other in shuffled}, {""}, device)
+            self.assertEqual(shuffled[0], shuffled[1], device)
+            self.assertTrue(any(other != outcome for other in shuffled), device)
+
+    def test_a_gpu_cannot_be_shuffled(self):
+        job = launch.Launch(HEAD + kernel(""), "test", [1], [1], {"out": bytes(4)}, ["ptr:out"])
+        self.assertRegex(launch.run(harness.TOOL, job, ["--device=gpu", "--shuffle=1"]).failure, "^exit 2: .*not a GPU")
 
     def test_a_required_shape_needs_no_test(self):
         ptx = ROWS_IN_TWO_ARMS.replace("out)\n", "out) .reqntid 32, 3\n")

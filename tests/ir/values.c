@@ -7,14 +7,6 @@
 enum { SPECIAL_INTEGERS = 12, SPECIAL_FLOATS = 10 };
 
 /* SplitMix64. */
-uint64_t random_bits(uint64_t *state)
-{
-    uint64_t x = *state += 0x9e3779b97f4a7c15;
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-}
-
 unsigned random_below(uint64_t *state, unsigned limit)
 {
     return (unsigned)((random_bits(state) >> 32) * limit >> 32);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "support/random.h"
 
-uint64_t random_bits(uint64_t *state);
 unsigned random_below(uint64_t *state, unsigned limit);
 unsigned special_count(enum ir_type type);
 uint64_t special_value(enum ir_type type, unsigned index);

@@ -1,0 +1,12 @@
+/* Repeatable random bits (SplitMix64). Any value is a good seed. */
+#pragma once
+
+#include <stdint.h>
+
+static inline uint64_t random_bits(uint64_t *state)
+{
+    uint64_t bits = *state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
