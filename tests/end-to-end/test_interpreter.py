@@ -68,6 +68,20 @@ class Interpreter(harness.TestCase):
     def test_atomics_of_a_launch_that_is_long_enough_to_spread(self):
         self.assertEqual(self.words("red.global.add.u32 [%rd1], 1;", 16384, 128, 1), [16384 * 128])
 
+    def test_a_narrow_division_ignores_what_idle_lanes_hold(self):
+        """Their registers keep earlier, wider values, whose low halves are zero."""
+        for operation, expected in (("div", 14), ("rem", 2)):
+            steps = (
+                "ld.volatile.global.u32 w#, [%rd1]; or.b32 w#, w#, 0x10000;",
+                "st.volatile.shared.u32 slots[#], w#;",
+                "setp.ne.u32 %p0, %r1, 0; @%p0 bra END;",
+                "ld.volatile.global.u16 h#, [%rd1]; add.u16 h#, h#, 7;",
+                "st.volatile.shared.u16 slots[#], h#;",
+                f"{operation}.s16 h#, 100, h#; st.global.u16 [%rd1+4*#], h#;",
+            )
+            body = "".join(step.replace("#", str(i)) for step in steps for i in range(8))
+            self.assertEqual(self.words(f".reg .b16 h<8>; .reg .b32 w<8>; {body} END:", 1, 32, 8), [expected] * 8)
+
     def test_shuffling_varies_the_order_repeatably(self):
         body = """
             mov.u32 %r3, %ctaid.x; mad.wide.u32 %rd2, %r3, 256, %rd2;
