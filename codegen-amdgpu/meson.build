@@ -21,6 +21,7 @@ codegen_sources = files(
   'repairs/combines.cpp',
   'repairs/faults.c',
   'repairs/intervals.cpp',
+  'repairs/lane_masks.cpp',
   'repairs/machine.cpp',
   'repairs/paths.cpp',
   'repairs/pipeline.cpp',

@@ -1,6 +1,7 @@
 /* Runs LLVM's code generator without the passes that only cost time or undo our own work. LLVM's
  * options cannot do that: they reach few passes, and hold for the whole process. */
 #include "codegen-amdgpu/repairs/insertion.h"
+#include "codegen-amdgpu/repairs/lane_masks.h"
 #include "codegen-amdgpu/repairs/repairs.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -71,10 +72,16 @@ struct ChoosingManager : legacy::PassManager {
         StringRef name = info ? info->getPassArgument() : "";
         if (name == "prologepilog")
             PassManager::add(new SpillCounter(*spills));
-        if (is_omitted(name) || (!seen.insert(name).second && is_omitted((name + " again").str())))
+        if (is_omitted(name) ||
+            (!seen.insert(name).second && is_omitted((name + " again").str()))) {
             delete pass;
-        else
+        } else if (merges_instructions(name) && is_repaired(REPAIR_reused_mask)) {
+            PassManager::add(new_loop_labeller());
             PassManager::add(pass);
+            PassManager::add(new_label_remover());
+        } else {
+            PassManager::add(pass);
+        }
     }
 };
 

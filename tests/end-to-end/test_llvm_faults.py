@@ -26,6 +26,14 @@ def float_of(word):
     return struct.unpack("f", struct.pack("I", word))[0]
 
 
+def carries_of_rounds(a, b, c):
+    high = 0
+    for left in range(b & 3, -1, -1):
+        a = (a * 5 + 1) & WORD
+        high += left + (a + c >> 32)
+    return high + b + (a + c >> 32)
+
+
 FORMULAS = {
     "atomic adds of one, each lost in rounding": (
         f".shared .f32 sum; {formulas.BODY}\nst.shared.f32 [sum], 0f4B800000; bar.sync 0;"
@@ -248,6 +256,13 @@ FORMULAS = {
         "add.u32 r, u, 1; st.global.u32 [o+4], r;"
         "L: st.volatile.shared.u32 words[t], a;",
         lambda a, b, c, thread: max(thread - 127, 0),
+    ),
+    "carry in a loop, and again after it": (
+        "and.b32 t, b, 3; mov.u32 v, 0;"
+        "L: mad.lo.u32 a, a, 5, 1; mov.b64 x, {a, v}; mov.b64 y, {c, t}; add.u64 x, x, y; mov.b64 {u, v}, x;"
+        "sub.s32 t, t, 1; setp.ge.s32 p, t, 0; @p bra L;"
+        "mov.b64 x, {a, v}; mov.b64 y, {c, b}; add.u64 x, x, y; mov.b64 {u, r}, x;",
+        carries_of_rounds,
     ),
     "comparison of uniform halves": (
         ".reg .b16 k; ld.param.u64 x, [data]; ld.global.nc.f32 f, [x+12]; ld.global.nc.b16 k, [x+8];"

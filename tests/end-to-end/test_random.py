@@ -30,3 +30,6 @@ class RandomKernels(harness.TestCase):
 
     def test_a_float_read_as_an_integer_is_carried_through_two_pieces(self):
         self.expect_agreement("mixed", 1, first=4029651)
+
+    def test_a_comparison_in_a_loop_is_made_again_after_it(self):
+        self.expect_agreement("mixed", 1, first=12039007)
