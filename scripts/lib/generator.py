@@ -90,10 +90,17 @@ class Generator:
         self.threads = math.prod(self.shape)
         self.whole_mask = "present" if self.threads % 32 else "-1"
         self.recurses = self.chance.random() < 0.3
-        self.function = Node("{}", [self.statements(Place(1, None, False, False), 5)])
-        self.body = Node("{}", [self.statements(Place(3, self.whole_mask, True), self.chance.randint(4, 14))])
+        self.function, self.body = (Node("{}", [statements]) for statements in self.draw_roots())
         self.roots = [self.body, self.function, self.body]  # in the order of shrinking
         self.data = b"".join(self.word().to_bytes(4, "little") for _ in range(2 * self.threads * OWN_BYTES // 4))
+
+    def draw_roots(self) -> tuple[list[Node], list[Node]]:
+        """The statements of the called function, and those of the kernel."""
+        function = self.statements(Place(1, None, False, False), 5)
+        return function, self.statements(Place(3, self.whole_mask, True), self.chance.randint(4, 14))
+
+    def register(self, name: str) -> str:
+        return f"{name}{self.chance.randrange(REGISTERS[name][1])}"
 
     def word(self) -> int:
         return self.chance.choice([self.chance.getrandbits(32), self.chance.choice(EDGE_WORDS)])
@@ -104,11 +111,8 @@ class Generator:
         return re.sub(r"(?<![\w.%])i\b", lambda _: self.chance.choice(["r", str(self.word())]), text)
 
     def spell(self, template: str, mask: str = "") -> str:
-        def register(match: re.Match[str]) -> str:
-            name = match[0].lower()
-            return f"{name}{self.chance.randrange(REGISTERS[name][1])}"
-
-        return re.sub(r"\bM\b", mask, re.sub(REGISTER, register, self.choose(template)))
+        text = re.sub(REGISTER, lambda match: self.register(match[0].lower()), self.choose(template))
+        return re.sub(r"\bM\b", mask, text)
 
     def name(self) -> str:
         self.names += 1
