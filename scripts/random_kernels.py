@@ -21,19 +21,21 @@ from lib import cases, launch, nvidia
 from lib.convergence import Convergence
 from lib.cuda_source import CudaSource
 from lib.generator import Generator, Node
+from lib.pressure import Pressure
 from lib.products import Products
 from lib.reuse import Reuse
 
 FAMILIES: dict[str, Callable[[int], Generator | Convergence | Products | CudaSource]] = {
     "mixed": Generator,
     "reuse": Reuse,
+    "pressure": Pressure,
     "convergence": Convergence,
     "products": Products,
     "clang": functools.partial(CudaSource, "clang"),
     "nvcc": functools.partial(CudaSource, "nvcc"),
 }
 # What `--family all` draws from. It needs no compiler.
-BLEND = ["mixed"] * 4 + ["reuse"] * 3 + ["convergence"] * 2 + ["products"]
+BLEND = ["mixed"] * 9 + ["reuse"] * 4 + ["convergence"] * 4 + ["products"] * 2 + ["pressure"]
 ANY_TARGET = "gfx*"
 # NVIDIA's compiler crashes on some valid PTX.
 SECOND_REFERENCE = "interpreter -O0"

@@ -16,6 +16,12 @@ class RandomKernels(harness.TestCase):
     def test_all_ways_agree(self):
         self.expect_agreement("mixed", 40)
 
+    def test_work_that_is_repeated_around_loops(self):
+        self.expect_agreement("reuse", 12)
+
+    def test_spills_in_divergent_code(self):
+        self.expect_agreement("pressure", 3)
+
     def test_threads_that_meet_from_different_places(self):
         self.expect_agreement("convergence", 20)
 
