@@ -12,9 +12,10 @@ import random
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lib import cases, launch, nvidia
@@ -37,8 +38,12 @@ FAMILIES: dict[str, Callable[[int], Generator | Convergence | Products | CudaSou
 # What `--family all` draws from. It needs no compiler.
 BLEND = ["mixed"] * 9 + ["reuse"] * 4 + ["convergence"] * 4 + ["products"] * 2 + ["pressure"]
 ANY_TARGET = "gfx*"
-# NVIDIA's compiler crashes on some valid PTX.
+
+# docs/testing.md tells of these two faults of NVIDIA's compiler.
 SECOND_REFERENCE = "interpreter -O0"
+NO_ANSWER = f"NVIDIA's driver failed, and the reference was {SECOND_REFERENCE}"
+COUNTING_BARRIER = "barrier.red.popc.u32 r"
+TWO_ANSWERS = "NVIDIA's result changed with a barrier before barrier.red, and the second was the reference"
 
 
 def run(options: argparse.Namespace, kernel: launch.Launch, way: str) -> launch.Outcome:
@@ -88,34 +93,44 @@ def shrink(node: Node, still_fails: Callable[[], bool]) -> None:
 @dataclass
 class Trial:
     failure: str = ""
-    lacks_nvidia: bool = False
+    remark: str = ""  # on the reference
+
+
+def ask_reference(options: argparse.Namespace, kernel: launch.Launch, way: str) -> tuple[launch.Outcome, str]:
+    """What the kernel should give, and a remark where NVIDIA could not say it at once."""
+    outcome = run(options, kernel, way)
+    if not way.startswith("nvidia"):
+        return outcome, ""
+    if outcome.failure:
+        return run(options, kernel, SECOND_REFERENCE), NO_ANSWER
+    if COUNTING_BARRIER in kernel.ptx and outcome != run(options, kernel, SECOND_REFERENCE):
+        # A barrier just before another changes nothing in PTX.
+        again = replace(kernel, ptx=kernel.ptx.replace(COUNTING_BARRIER, f"barrier.sync 0; {COUNTING_BARRIER}"))
+        if (second := run(options, again, way)) != outcome:
+            return second, TWO_ANSWERS
+    return outcome, ""
 
 
 def try_seed(options: argparse.Namespace, seed: int) -> Trial:
     family, (reference, *others) = settle(options, seed)
     generator = FAMILIES[family](seed)
+
+    def expect() -> launch.Outcome:
+        return ask_reference(options, generator.launch(), reference)[0]
+
     whole = generator.launch()
-    expected = run(options, whole, reference)
-    if lacks_nvidia := bool(expected.failure) and reference.startswith("nvidia"):
-        reference = SECOND_REFERENCE
-        expected = run(options, whole, reference)
+    expected, remark = ask_reference(options, whole, reference)
     if expected.failure:
         return Trial(f"{family} {seed} has no reference: {expected.failure[:300]}")
     for way in others:
         if not (failure := disagrees(options, whole, way, expected)):
             continue
-
-        def still_fails() -> bool:
-            return bool(disagrees(options, generator.launch(), way, run(options, generator.launch(), reference)))
-
         if options.keep:
             for root in generator.roots:
-                shrink(root, still_fails)
-            cases.write(
-                options.keep / f"random-{seed}.case", generator.launch(), run(options, generator.launch(), reference)
-            )
-        return Trial(f"{family} {seed}, {way}: {failure[:300]}", lacks_nvidia)
-    return Trial("", lacks_nvidia)
+                shrink(root, lambda: bool(disagrees(options, generator.launch(), way, expect())))
+            cases.write(options.keep / f"random-{seed}.case", generator.launch(), expect())
+        return Trial(f"{family} {seed}, {way}: {failure[:300]}", remark)
+    return Trial("", remark)
 
 
 def try_in_time(options: argparse.Namespace, deadline: float, seed: int) -> Trial | None:
@@ -143,18 +158,18 @@ def main() -> int:
     options = parser.parse_args()
 
     attempt = functools.partial(try_in_time, options, time.monotonic() + 60 * options.minutes)
-    tried = failures = without_nvidia = 0
+    failures = 0
+    remarks: Counter[str] = Counter()
     with ProcessPoolExecutor(options.jobs) as pool:
         for trial in filter(None, pool.map(attempt, range(options.first, options.first + options.count))):
             if trial.failure:
                 print(trial.failure, flush=True)
-            tried += 1
-            failures += bool(trial.failure)
-            without_nvidia += trial.lacks_nvidia
-    if without_nvidia:
-        print(f"NVIDIA's driver failed on {without_nvidia} kernels; their reference was {SECOND_REFERENCE}")
-    print(f"{failures} of {tried} kernels failed")
-    return bool(failures) or without_nvidia == tried
+                failures += 1
+            remarks[trial.remark] += 1
+    for remark in filter(None, remarks):
+        print(f"{remarks[remark]} times, {remark}")
+    print(f"{failures} of {remarks.total()} kernels failed")
+    return bool(failures) or remarks[NO_ANSWER] == remarks.total()
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ in the midst of divergent control flow."""
 from __future__ import annotations
 
 from .generator import Node, Place
-from .reuse import Reuse
+from .reuse import KEEP, Reuse
 
 # Each kind has four registers of a group `#`: their type, how they start, a change, and how they end.
 # The volatile accesses keep their starts from moving down.
@@ -21,7 +21,8 @@ BALLAST = {
         "b32",
         "mov.u32 t, %ctaid.x; mad.lo.u32 r7, r7, 77, t; mul.hi.u32 #0, r7, r7; mad.lo.u32 #1, #0, #0, r7;"
         " mul.hi.u32 #2, #1, r7; mad.lo.u32 #3, #2, #1, #0; add.u32 r7, r7, #3;",
-        "(mad.lo.u32 #0, #0, 3, #1;|add.u32 R, #2, #3;|mad.lo.u32 r9, r9, #1, #0; xor.b32 r9, r9, #2; add.u32 r9, r9, #3;)",
+        "(mad.lo.u32 #0, #0, 3, #1;|add.u32 R, #2, #3;"
+        "|mad.lo.u32 r9, r9, #1, #0; xor.b32 r9, r9, #2; add.u32 r9, r9, #3;)",
         "mov.b32 t, X;",
     ),
     "predicate": (
@@ -45,7 +46,7 @@ class Pressure(Reuse):
         declarations = " ".join(f".reg .{BALLAST[kind][0]} {group}<4>;" for kind, group in self.groups)
         starts = "\n".join(self.spell(BALLAST[kind][1]).replace("#", group) for kind, group in self.groups)
         ends = [
-            Node(" ".join(BALLAST[kind][3].replace("X", f"{group}{i}") + " mad.lo.u32 r9, r9, 31, t;" for i in range(4)))
+            Node(" ".join(f"{BALLAST[kind][3]} {KEEP}".replace("X", f"{group}{i}") for i in range(4)))
             for kind, group in self.groups
         ]
         return function, [Node(f"{declarations} mov.u32 r7, 12345;\n{starts}\n{{}}{{}}", [body, ends])]

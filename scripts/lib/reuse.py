@@ -7,6 +7,7 @@ sees from what its wave does: when it reuses, hoists or sinks a value, or keeps 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from .generator import AS_WORD, REGISTER, Generator, Node, Place
 from .statements import ARITHMETIC, IDIOMS, REGISTERS
@@ -43,6 +44,8 @@ UNIFORM_STARTS = {
     "p": "mov.u32 t, %ctaid.x; setp.(eq|ne).u32 X, t, 0;",
 }
 OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "le": "gt", "gt": "le"}
+# r9 is never drawn, and takes results before they are overwritten unseen.
+KEEP = "mad.lo.u32 r9, r9, 31, t;"
 TESTS = ["mov.pred q, p;", "not.pred q, p;", "and.b32 t, r, (1|2|3); setp.(eq|ne).u32 q, t, 0;"]
 
 
@@ -70,12 +73,13 @@ class Reuse(Generator):
         return re.sub(REGISTER, lambda match: match[0] if match[0].isupper() else self.register(match[0]), template)
 
     def statements(self, place: Place, count: int) -> list[Node]:
-        kinds = [self.repeated] * 12 + [self.access] * 2
+        kinds: list[Callable[[Place], Node]] = [self.repeated] * 12 + [self.access] * 2
         kinds += [self.leave] * 3 * (bool(self.exits) and not place.mask)
         kinds += [self.choice] * 3 * (place.depth > 0)
         kinds += [self.counted_loop] * 4 * (place.depth > 0) + [self.graph, self.switch] * (place.depth > 0)
         kinds += [self.warp] * 2 * bool(place.mask) + [self.call] * (place.may_call and self.chance.random() < 0.3)
-        kinds += [self.exchange, self.uniform_loop] * (place.has_whole_block and place.depth > 0)
+        if place.has_whole_block and place.depth > 0:
+            kinds += [self.exchange, self.uniform_loop]
         return [self.chance.choice(kinds)(place) for _ in range(count)]
 
     def vary(self, text: str) -> str:
@@ -89,13 +93,12 @@ class Reuse(Generator):
         return text
 
     def repeated(self, _: Place, computation: str = "") -> Node:
-        """r9 is never a source, and takes results before they are overwritten unseen."""
         text = self.vary(computation or self.chance.choice(self.computations))
         guard = self.chance.choice([""] * 8 + ["@p ", "@!p "]) * (";" not in text)
         result = re.findall(r"(?<![\w.%])[RDHFGP]\b", text)[-1]
         name = self.register(result.lower())
         text = re.sub(rf"(?<![\w.%]){result}\b", name, text)
-        keep = AS_WORD[result.lower()].replace("X", name) + " mad.lo.u32 r9, r9, 31, t;"
+        keep = f"{AS_WORD[result.lower()]} {KEEP}".replace("X", name)
         return Node(self.spell(f"{guard}{text}; ") + keep * (self.chance.random() < 0.6))
 
     def leave(self, _: Place) -> Node:
