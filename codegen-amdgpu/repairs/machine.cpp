@@ -94,6 +94,7 @@ enum class Role : uint8_t {
     SIGN_EXTENSION,
     SCALAR_CARRY,
     WIDE_MOVE,
+    SCALAR_LOGIC,
 };
 
 Role role_by_name(StringRef name)
@@ -102,6 +103,8 @@ Role role_by_name(StringRef name)
         return Role::OPAQUE;
     if (name == "S_MOV_B64")
         return Role::WIDE_MOVE;
+    if (name == "S_AND_B32" || name == "S_AND_B64" || name == "S_OR_B32" || name == "S_OR_B64")
+        return Role::SCALAR_LOGIC;
     if (name == "V_MOV_B32_dpp")
         return Role::DPP_MOVE;
     if (name == "S_ADD_CO_PSEUDO" || name == "S_SUB_CO_PSEUDO")
@@ -158,10 +161,40 @@ void widen_literal(MachineInstr &inst, const TargetInstrInfo &info)
         inst.setDesc(info.get(any_constant));
 }
 
+/* Whether the source comes from the same operation as `inst`, on two virtual registers or EXEC. */
+bool is_nested_term(const MachineInstr &inst, const MachineOperand &source)
+{
+    const MachineRegisterInfo &registers = inst.getMF()->getRegInfo();
+    const TargetRegisterInfo &names = *registers.getTargetRegisterInfo();
+    static const unsigned exec = find_by_name(names, "EXEC");
+    if (!source.isReg() || !source.getReg().isVirtual())
+        return false;
+    const MachineInstr *inner = registers.getUniqueVRegDef(source.getReg());
+    return inner && inner->getOpcode() == inst.getOpcode() &&
+           all_of(inner->explicit_uses(), [&](const MachineOperand &use) {
+               return use.isReg() &&
+                      (use.getReg().isVirtual() || names.regsOverlap(use.getReg(), exec));
+           });
+}
+
+/* Where two of the three terms of `(a & b) & c` are equal, SILowerControlFlow may drop the third.
+ * It is right about `c & (a & b)`, and so with `|`. */
+void nest_to_the_right(MachineInstr &inst)
+{
+    MachineOperand first = inst.getOperand(1);
+    if (!is_nested_term(inst, first) || is_nested_term(inst, inst.getOperand(2)))
+        return;
+    inst.removeOperand(1);
+    inst.addOperand(first);
+}
+
 void mend_after_folding(MachineInstr &inst, const TargetInstrInfo &info)
 {
-    if (role_of(inst, info) == Role::OPAQUE)
+    Role role = role_of(inst, info);
+    if (role == Role::OPAQUE)
         turn_into_copy(inst, info);
+    else if (role == Role::SCALAR_LOGIC && is_repaired(REPAIR_repeated_term))
+        nest_to_the_right(inst);
     else if (is_repaired(REPAIR_wide_literal))
         widen_literal(inst, info);
 }
