@@ -111,12 +111,17 @@ def ask_reference(options: argparse.Namespace, kernel: launch.Launch, way: str) 
     return outcome, ""
 
 
-def try_seed(options: argparse.Namespace, seed: int) -> Trial:
+def try_seed(options: argparse.Namespace, deadline: float, seed: int) -> Trial | None:
+    if time.monotonic() > deadline:
+        return None
     family, (reference, *others) = settle(options, seed)
     generator = FAMILIES[family](seed)
 
     def expect() -> launch.Outcome:
         return ask_reference(options, generator.launch(), reference)[0]
+
+    def still_fails(way: str) -> bool:
+        return time.monotonic() < deadline and bool(disagrees(options, generator.launch(), way, expect()))
 
     whole = generator.launch()
     expected, remark = ask_reference(options, whole, reference)
@@ -127,14 +132,10 @@ def try_seed(options: argparse.Namespace, seed: int) -> Trial:
             continue
         if options.keep:
             for root in generator.roots:
-                shrink(root, lambda: bool(disagrees(options, generator.launch(), way, expect())))
+                shrink(root, functools.partial(still_fails, way))
             cases.write(options.keep / f"random-{seed}.case", generator.launch(), expect())
         return Trial(f"{family} {seed}, {way}: {failure[:300]}", remark)
     return Trial("", remark)
-
-
-def try_in_time(options: argparse.Namespace, deadline: float, seed: int) -> Trial | None:
-    return try_seed(options, seed) if time.monotonic() < deadline else None
 
 
 def main() -> int:
@@ -143,7 +144,7 @@ def main() -> int:
     parser.add_argument("--family", choices=[*FAMILIES, "all"], default="mixed")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--minutes", type=float, default=math.inf, help="start no kernel after so many")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="stop drawing and shrinking after so many")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--seconds", type=float, default=30, help="for one run")
     parser.add_argument(
@@ -157,7 +158,7 @@ def main() -> int:
     )
     options = parser.parse_args()
 
-    attempt = functools.partial(try_in_time, options, time.monotonic() + 60 * options.minutes)
+    attempt = functools.partial(try_seed, options, time.monotonic() + 60 * options.minutes)
     failures = 0
     remarks: Counter[str] = Counter()
     with ProcessPoolExecutor(options.jobs) as pool:
