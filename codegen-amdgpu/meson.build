@@ -26,6 +26,7 @@ codegen_sources = files(
   'repairs/paths.cpp',
   'repairs/pipeline.cpp',
   'repairs/scalar_loads.cpp',
+  'repairs/spill_lanes.cpp',
   'repairs/structure.cpp',
   'repairs/virtuals.cpp',
   'repairs/waits.cpp',
