@@ -22,7 +22,7 @@ static void set_up_llvm(void)
     repair_structuriser();
     repair_machine_passes();
     repair_intervals();
-    repair_spill_lanes();
+    repair_spills();
     repair_waits();
     repair_paths();
     stack_add_pass();

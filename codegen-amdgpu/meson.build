@@ -26,7 +26,7 @@ codegen_sources = files(
   'repairs/paths.cpp',
   'repairs/pipeline.cpp',
   'repairs/scalar_loads.cpp',
-  'repairs/spill_lanes.cpp',
+  'repairs/spills.cpp',
   'repairs/structure.cpp',
   'repairs/virtuals.cpp',
   'repairs/waits.cpp',

@@ -22,7 +22,7 @@ from lib import cases, launch, nvidia
 from lib.convergence import Convergence
 from lib.cuda_source import CudaSource
 from lib.generator import Generator, Node
-from lib.pressure import Pressure
+from lib.pressure import Arguments, Pressure
 from lib.products import Products
 from lib.reuse import Reuse
 
@@ -30,13 +30,14 @@ FAMILIES: dict[str, Callable[[int], Generator | Convergence | Products | CudaSou
     "mixed": Generator,
     "reuse": Reuse,
     "pressure": Pressure,
+    "arguments": Arguments,
     "convergence": Convergence,
     "products": Products,
     "clang": functools.partial(CudaSource, "clang"),
     "nvcc": functools.partial(CudaSource, "nvcc"),
 }
 # What `--family all` draws from. It needs no compiler.
-BLEND = ["mixed"] * 9 + ["reuse"] * 4 + ["convergence"] * 4 + ["products"] * 2 + ["pressure"]
+BLEND = ["mixed"] * 18 + ["reuse"] * 8 + ["convergence"] * 8 + ["products"] * 4 + ["pressure", "arguments"]
 ANY_TARGET = "gfx*"
 
 # docs/testing.md tells of these two faults of NVIDIA's compiler.

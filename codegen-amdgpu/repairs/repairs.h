@@ -28,8 +28,8 @@ void repair_waits(void);
 /* Adds a pass after the one that forms clauses. */
 void repair_intervals(void);
 
-/* Adds a pass after the one that spills scalar registers. */
-void repair_spill_lanes(void);
+/* Adds passes before and after the allocation of VGPRs. */
+void repair_spills(void);
 
 /* Adds a pass after the hazard recogniser. */
 void repair_paths(void);

@@ -20,7 +20,8 @@ class RandomKernels(harness.TestCase):
         self.expect_agreement("reuse", 12)
 
     def test_spills_in_divergent_code(self):
-        self.expect_agreement("pressure", 3)
+        self.expect_agreement("pressure", 2)
+        self.expect_agreement("arguments", 2)
 
     def test_threads_that_meet_from_different_places(self):
         self.expect_agreement("convergence", 20)
