@@ -236,6 +236,21 @@ void repeat_only_input(MachineInstr &inst, const TargetInstrInfo &)
         MachineInstrBuilder(*inst.getMF(), inst).add(inst.getOperand(1)).add(inst.getOperand(2));
 }
 
+/* Between a comparison and a branch on VCC, LLVM drops `vcc &= exec`, even if a selection reads the
+ * SCC that it sets. An instruction that emits nothing hides the comparison. */
+void keep_scalar_condition(MachineInstr &inst, const TargetInstrInfo &info)
+{
+    if (role_of(inst, info) != Role::SCALAR_LOGIC)
+        return;
+    const TargetRegisterInfo &names = *inst.getMF()->getSubtarget().getRegisterInfo();
+    static const unsigned vcc = find_by_name(names, "VCC"), scc = find_by_name(names, "SCC");
+    Register result = inst.getOperand(0).getReg();
+    if (names.regsOverlap(result, vcc) && inst.readsRegister(result, &names) &&
+        !inst.registerDefIsDead(scc, &names))
+        BuildMI(*inst.getParent(), inst, inst.getDebugLoc(), info.get(TargetOpcode::KILL), result)
+            .addReg(result);
+}
+
 template <void repair(MachineInstr &, const TargetInstrInfo &)>
 struct RepairPass : MachinePass<RepairPass<repair>, Preserved::FLOW_GRAPH> {
     bool runOnMachineFunction(MachineFunction &function) override
@@ -292,6 +307,9 @@ void repair_machine_passes(void)
                 insert_after(*passes, "si-i1-copies", new RepairPass<mark_as_store>);
             if (is_repaired(REPAIR_lone_phi))
                 insert_after(*passes, "machine-sink", new RepairPass<repeat_only_input>);
+            if (is_repaired(REPAIR_dropped_condition))
+                insert_after(*passes, "si-late-branch-lowering",
+                             new RepairPass<keep_scalar_condition>);
             /* That pass comes just before the folding, and removes any earlier watcher. */
             insert_after(*passes, "peephole-opt", new BeforeFolding);
             insert_after(*passes, "gcn-dpp-combine", new RegionCutter);

@@ -264,6 +264,12 @@ FORMULAS = {
         "mov.b64 x, {a, v}; mov.b64 y, {c, b}; add.u64 x, x, y; mov.b64 {u, r}, x;",
         carries_of_rounds,
     ),
+    "uniform choice and branch on one comparison": (
+        "ld.param.u64 x, [data]; ld.global.nc.u64 y, [x+24]; mov.u32 t, %nctaid.x; add.u32 u, t, 7;"
+        "setp.lt.u64 p, y, 0xffffffffffffff00; selp.b32 r, t, u, p; st.volatile.global.u32 [o], r; @p bra L;"
+        "st.volatile.global.u32 [o+4], r; L: st.volatile.global.u32 [o], a;",
+        lambda a: len(formulas.ROWS) // 256,
+    ),
     "comparison of uniform halves": (
         ".reg .b16 k; ld.param.u64 x, [data]; ld.global.nc.f32 f, [x+12]; ld.global.nc.b16 k, [x+8];"
         "cvt.rn.f16.f32 h, f; setp.ge.ftz.f16 p, h, k; setp.ltu.ftz.f16 q, h, k;"
