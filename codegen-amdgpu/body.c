@@ -102,7 +102,8 @@ static void allocate_locals(struct emitter *e, const struct ir_function *fn)
     VEC_EACH (local, &fn->locals) {
         LLVMValueRef slot =
             LLVMBuildAlloca(e->builder, LLVMArrayType2(emit_type(e, IR_I8), (*local)->size), "");
-        LLVMSetAlignment(slot, (*local)->align);
+        /* While LLVM works out its address, it may keep SCC in the lowest bit. */
+        LLVMSetAlignment(slot, (unsigned)max_u64((*local)->align, 2));
         map_put_pointer(e->arena, &e->globals, *local, slot);
     }
 }

@@ -23,6 +23,7 @@ static void set_up_llvm(void)
     repair_machine_passes();
     repair_intervals();
     repair_spills();
+    repair_dual_issue();
     repair_waits();
     repair_paths();
     stack_add_pass();

@@ -19,6 +19,7 @@ codegen_sources = files(
   'metadata.c',
   'pair_floats.c',
   'repairs/combines.cpp',
+  'repairs/dual_issue.cpp',
   'repairs/faults.c',
   'repairs/intervals.cpp',
   'repairs/lane_masks.cpp',

@@ -123,6 +123,17 @@ static void add_operands(struct instruction *inst, char *text, unsigned results)
     }
 }
 
+/* The operands of a dual instruction's second half start at `half`. */
+static bool share_parity(const struct register_list *operands, unsigned half)
+{
+    for (unsigned i = 1; i <= 2 && i < half && half + i < operands->count; i++) {
+        struct registers x = operands->items[i], y = operands->items[half + i];
+        if (x.first >= FIRST_VGPR && y.first >= FIRST_VGPR && x.first % 2 == y.first % 2)
+            return true;
+    }
+    return false;
+}
+
 static unsigned awaited_by(const struct instruction *inst, unsigned generation)
 {
     unsigned low = inst->immediate & 0x3f, high = inst->immediate >> 8 & 0x3f;
@@ -163,8 +174,11 @@ struct instruction *decode_instruction(struct arena *arena, LLVMDisasmContextRef
     if (second)
         *second = '\0';
     add_operands(inst, text, result_count(inst, generation));
-    if (second)
+    if (second) {
+        unsigned first_count = inst->operands.count;
         add_operands(inst, second + 4, 1);
+        inst->traits |= share_parity(&inst->operands, first_count) ? SAME_PARITY : 0;
+    }
     if (inst->traits & WRITES_EXEC)
         add(&inst->writes, (struct registers){EXEC, 2});
     return inst;

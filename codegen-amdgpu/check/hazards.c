@@ -151,6 +151,12 @@ static unsigned until_results_arrive(struct pair p)
     return second_is(p, TRANSCENDENTAL) ? 3 : second_is(p, VALU);
 }
 
+/* LLVM's pull request 220348 names no distance that is safe. */
+static unsigned dual_sources(struct pair p)
+{
+    return !!(p.first->traits & SAME_PARITY);
+}
+
 /* clang-format off */
 const struct rule hazard_rules[] = {
     {"hardware register",     GFX9,  SETS_HARDWARE,  2, hardware_register,         wait_states},
@@ -165,6 +171,7 @@ const struct rule hazard_rules[] = {
     {"shifted result",        CDNA3, VALU,           1, shifted_result,            wait_states},
     {"transcendental result", CDNA3, TRANSCENDENTAL, 1, transcendental_result,     wait_states},
     {"transcendental result", RDNA3, TRANSCENDENTAL, 6, transcendental_use,        until_results_arrive},
+    {"dual sources",          RDNA3 | RDNA3_5, SAME_PARITY, 1, dual_sources,       wait_states},
     {"access operand",        RDNA1, VMEM | LDS,     1, scalar_overwrites_operand, until_operands_are_read},
     {"scalar load operand",   RDNA1, SMEM,           1, vector_overwrites_operand, until_scalar_work},
     {"EXEC operand",          RDNA1, SALU,           1, vector_overwrites_exec,    until_scalar_result},

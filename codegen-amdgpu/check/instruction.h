@@ -40,7 +40,8 @@ enum trait {
     TWO_RESULTS = 1 << 22,
     NO_RESULT = 1 << 23,
     WRITES_EXEC = 1 << 24,
-    READS_MASK = 1 << 25, /* its last operand */
+    READS_MASK = 1 << 25,  /* its last operand */
+    SAME_PARITY = 1 << 26, /* a dual one's first or second sources are VGPRs, both even or odd */
 };
 
 /* What an instruction waits for, until none is left. */

@@ -199,6 +199,22 @@ void mend_after_folding(MachineInstr &inst, const TargetInstrInfo &info)
         widen_literal(inst, info);
 }
 
+/* The address of a local variable becomes a scalar addition. LLVM spares SCC there if it is read
+ * later, but not if the address's own user reads it. So a move takes the address first. */
+void move_address_out(MachineInstr &inst, const TargetInstrInfo &info)
+{
+    MachineRegisterInfo &registers = inst.getMF()->getRegInfo();
+    const TargetRegisterInfo &names = *registers.getTargetRegisterInfo();
+    static const unsigned scc = find_by_name(names, "SCC"), move = find_by_name(info, "S_MOV_B32");
+    for (MachineOperand &source : inst.explicit_operands()) {
+        if (!source.isFI() || !inst.readsRegister(scc, &names))
+            continue;
+        Register address = registers.createVirtualRegister(info.getRegClass(info.get(move), 0));
+        BuildMI(*inst.getParent(), inst, inst.getDebugLoc(), info.get(move), address).add(source);
+        source.ChangeToRegister(address, false);
+    }
+}
+
 /* A scalar addition takes any set bit of a lane mask for a carry, also that of an idle lane. */
 void mask_carry(MachineInstr &inst, const TargetInstrInfo &info)
 {
@@ -307,6 +323,8 @@ void repair_machine_passes(void)
                 insert_after(*passes, "si-i1-copies", new RepairPass<mark_as_store>);
             if (is_repaired(REPAIR_lone_phi))
                 insert_after(*passes, "machine-sink", new RepairPass<repeat_only_input>);
+            if (is_repaired(REPAIR_chosen_frame))
+                insert_after(*passes, "detect-dead-lanes", new RepairPass<move_address_out>);
             if (is_repaired(REPAIR_dropped_condition))
                 insert_after(*passes, "si-late-branch-lowering",
                              new RepairPass<keep_scalar_condition>);

@@ -31,6 +31,9 @@ void repair_intervals(void);
 /* Adds passes before and after the allocation of VGPRs. */
 void repair_spills(void);
 
+/* Adds passes around the one that forms dual instructions. */
+void repair_dual_issue(void);
+
 /* Adds a pass after the hazard recogniser. */
 void repair_paths(void);
 

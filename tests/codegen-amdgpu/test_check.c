@@ -44,6 +44,8 @@ static const struct sequence {
     {"MFMA addend", "gfx942", MFMA, "s_nop 2", "s_nop 1", "v_mov_b32 v9, 0"},
     {"MFMA input", "gfx942", "v_mov_b32 v7, 0", "s_nop 1", "s_nop 0", MFMA},
     {"dot product", "gfx90a", "v_dot4_u32_u8 v1, v2, v3, v4", "s_nop 2", "s_nop 1", STORE},
+    {"dual sources", "gfx1150", "", "v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v1, v5", "v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v1, v4", ""},
+    {"dual sources", "gfx1100", "", "v_dual_add_f32 v0, 1.0, v3 :: v_dual_mul_f32 v1, v2, v4", "v_dual_add_f32 v0, 1.0, v3 :: v_dual_mul_f32 v1, v2, v5", ""},
     {"WMMA result", "gfx1100", WMMA "v[0:7], v[8:15], v[8:15], v[0:7]", "v_nop", "s_nop 7", WMMA "v[16:23], v[8:15], v[0:7], v[16:23]"},
     {"release", "gfx942", "buffer_wbl2 sc1", "s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(0)", STORE " sc1"},
     {"release", "gfx1201", "global_wb scope:SCOPE_SYS", "s_wait_storecnt 0", "s_wait_loadcnt 0", STORE},

@@ -270,6 +270,17 @@ FORMULAS = {
         "st.volatile.global.u32 [o+4], r; L: st.volatile.global.u32 [o], a;",
         lambda a: len(formulas.ROWS) // 256,
     ),
+    "uniform choice between a function's arrays": (
+        ".func (.reg .b32 y) pick(.reg .b32 n) { .local .b8 A[3], B[3], C[3]; .reg .b64 a, b, c; .reg .b32 t;"
+        ".reg .pred p; st.local.u8 [A], 1; st.local.u8 [B], 2; st.local.u8 [C], 3;"
+        "mov.u64 a, A; mov.u64 b, B; mov.u64 c, C; mov.u32 t, %nctaid.y;"
+        "setp.eq.u32 p, t, 1; selp.b64 a, a, b, p; ld.local.u8 y, [a];"
+        "setp.eq.u32 p, t, 2; selp.b64 b, c, b, p; ld.local.u8 t, [b]; mad.lo.u32 y, t, 10, y;"
+        "mov.u32 t, %nctaid.z; setp.eq.u32 p, t, 1; selp.b64 c, c, b, p; ld.local.u8 t, [c]; mad.lo.u32 y, t, 100, y;"
+        "setp.eq.u32 p, n, 0; @p ret; sub.u32 t, n, 1; call (t), pick, (t); add.u32 y, y, t; ret; }"
+        f"{formulas.BODY}\nand.b32 t, a, 1; call (r), pick, (t);",
+        lambda a: 321 * (1 + a % 2),
+    ),
     "comparison of uniform halves": (
         ".reg .b16 k; ld.param.u64 x, [data]; ld.global.nc.f32 f, [x+12]; ld.global.nc.b16 k, [x+8];"
         "cvt.rn.f16.f32 h, f; setp.ge.ftz.f16 p, h, k; setp.ltu.ftz.f16 q, h, k;"
