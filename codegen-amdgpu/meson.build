@@ -27,7 +27,6 @@ codegen_sources = files(
   'repairs/paths.cpp',
   'repairs/pipeline.cpp',
   'repairs/scalar_loads.cpp',
-  'repairs/spills.cpp',
   'repairs/structure.cpp',
   'repairs/virtuals.cpp',
   'repairs/waits.cpp',
@@ -44,7 +43,10 @@ targets_dep = declare_dependency(
   dependencies: targets_deps)
 
 codegen_deps = [targets_dep]
+# It holds a copy of LLVM's allocator, which under ASan would poison memory that LLVM's own code uses.
+spills = static_library('spills', 'repairs/spills.cpp', dependencies: codegen_deps,
+                        cpp_args: ['-fno-rtti', '-fno-sanitize=address'])
 codegen_dep = declare_dependency(
   link_with: static_library('codegen', codegen_sources, dependencies: codegen_deps,
-                            cpp_args: '-fno-rtti'),
+                            cpp_args: '-fno-rtti', objects: spills.extract_all_objects(recursive: false)),
   dependencies: codegen_deps)
